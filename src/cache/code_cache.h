@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/kernel_image.h"
+
+namespace gridlock::cache {
+
+// The PTX that a kernel comes from: one module, or several to be linked.
+class Source {
+ public:
+  explicit Source(std::vector<std::shared_ptr<const std::string>> modules);
+
+  [[nodiscard]] const std::vector<std::shared_ptr<const std::string>>& modules() const { return modules_; }
+  [[nodiscard]] const std::string& digest() const { return digest_; }
+
+ private:
+  std::vector<std::shared_ptr<const std::string>> modules_;
+  std::string digest_;
+};
+
+// Finished machine code on disk, made on demand by the compiler process.
+class CodeCache {
+ public:
+  CodeCache(std::filesystem::path folder, std::filesystem::path compiler);
+
+  // Code stays loaded until the process ends. Throws Unsupported or InputError with a located message.
+  [[nodiscard]] abi::KernelImage load(const Source& source, const abi::Variant& variant) const;
+
+ private:
+  std::filesystem::path folder_;
+  std::filesystem::path compiler_;
+};
+
+}  // namespace gridlock::cache

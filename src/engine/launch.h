@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "abi/service.h"
+#include "engine/program.h"
+#include "gpu/occupancy.h"
+#include "support/dim3.h"
+
+namespace gridlock::engine {
+
+// A grid that has passed every check of the API.
+struct Launch {
+  std::shared_ptr<Program> program;  // knows the block's size
+  unsigned device = 0;
+  Dim3 grid;
+  std::optional<Dim3> cluster;
+  gpu::BlockNeeds needs;
+  int priority = 0;  // CUDA's: lower is more urgent
+  bool cooperative = false;
+  uint64_t workspace = 0;  // the device address that grid.sync() uses, if cooperative
+  std::vector<std::byte> parameters;
+  const void* call_site = nullptr;  // the host's return address
+
+  // Called once, with the engine's lock held. A fault is sticky; any finding for it has been reported.
+  std::function<void(std::optional<abi::Fault>)> finished;
+};
+
+}  // namespace gridlock::engine
