@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/image.h"
+#include "binary/resources.h"
+
+namespace gridlock::binary {
+
+struct Ptx {
+  std::vector<std::shared_ptr<const std::string>> modules;  // several, to be linked, under -rdc
+  Target target;                                            // what cudaFuncAttributes::ptxVersion reports
+};
+
+// A module as one GPU sees it. Nothing is decompressed until it is asked for, and then once. Not thread-safe.
+class DeviceCode {
+ public:
+  struct Options {
+    unsigned sm = 0;              // the GPU's compute capability: 90 for 9.0
+    uint32_t max_registers = 0;   // per thread; estimates are clamped to it
+    std::filesystem::path cache;  // empty: ptxas's answers are not kept
+  };
+
+  DeviceCode(Image image, Options options);
+
+  // The newest PTX that the GPU can run or, if the GPU is older than all of it, the oldest: an old GPU lends only
+  // its limits. Throws InputError, naming the fix, if there is none.
+  const Ptx& ptx();
+
+  // Every kernel's figures: from a cubin for the GPU, else from ptxas, else estimated. Throws InputError.
+  const ResourceTable& kernels();
+  // Throws InputError if there is no such kernel.
+  const Resources& resources(std::string_view symbol);
+
+ private:
+  Image image_;
+  Options options_;
+  std::optional<Ptx> ptx_;
+  std::optional<ResourceTable> kernels_;
+};
+
+// Whether DeviceCode::ptx could succeed on some GPU.
+[[nodiscard]] bool has_ptx(const Image& image);
+
+}  // namespace gridlock::binary

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "report/sink.h"
+
+namespace gridlock::session {
+
+class Mailbox;
+
+// A process's line to the supervisor. What it is told is in shared memory by the time the call returns, so it
+// survives a crash, _exit, fork or the closing of descriptors. With no supervisor it prints to standard error.
+class Journal : public report::Sink {
+ public:
+  // This process's journal: connected at the first call, and never destroyed.
+  static Journal& instance();
+
+  void finding(const report::Finding& finding) override;
+  void note(const report::Finding& note) override;
+  [[nodiscard]] report::LaunchCounter& launch_counter(const report::LaunchRecord& launch) override;
+  void progress(std::string_view text) override;
+
+  // Starts a thread that calls `describe` whenever the supervisor asks where things stand (--time-limit, Ctrl-C).
+  // It has two seconds to answer, with nothing if the device is idle. Call this once, at the first launch.
+  void answer_with(std::function<std::optional<report::Finding>()> describe);
+
+  // Ends this process alone, after a hang has been journalled. Flushes the stdio streams that no thread holds.
+  [[noreturn]] void end_process();
+
+ private:
+  Journal();
+  ~Journal() override;
+
+  std::unique_ptr<Mailbox> mailbox_;  // null without a supervisor
+};
+
+}  // namespace gridlock::session

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gridlock::session {
+
+enum class Order { kIndex, kAny };
+
+// What the command decides for every process of the program. Each field travels as GRIDLOCK_<FIELD>.
+struct Settings {
+  std::string gpu;  // its whole description as TOML, with --sms and --memory applied; empty: the default GPU
+  unsigned devices = 1;
+  unsigned jobs = 1;
+  std::optional<uint64_t> seed;
+  Order order = Order::kIndex;
+  std::vector<std::string> checks;  // "races", "uninit", "leaks"
+  std::filesystem::path cache;      // a folder private to the user
+  std::filesystem::path compiler;   // gridlock-compile
+
+  // A variable that is not set leaves its field's default. Throws InputError for a malformed one.
+  static Settings from_environment();
+  // As NAME=VALUE.
+  [[nodiscard]] std::vector<std::string> to_environment() const;
+
+  bool operator==(const Settings&) const = default;
+};
+
+}  // namespace gridlock::session

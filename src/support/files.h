@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gridlock {
+
+// Throws InputError, naming the file and the reason.
+std::string read_file(const std::filesystem::path& path);
+std::optional<std::string> try_read_file(const std::filesystem::path& path);
+
+// Readers see the old file or the whole new one. Makes missing folders. Throws InputError.
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
+// For caches, which work without it: false if the disk is full or read-only.
+bool try_write_file_atomically(const std::filesystem::path& path, std::string_view contents);
+
+// A name beside `path` that no other thread or process is using.
+std::filesystem::path temporary_sibling(const std::filesystem::path& path);
+
+// Owns a file descriptor, which is negative if opening failed.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int number() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+  // Both work from the current position, and leave the reason for a failure in errno.
+  [[nodiscard]] std::optional<std::string> read_all() const;
+  [[nodiscard]] bool write_all(std::string_view bytes) const;
+
+ private:
+  int number_;
+};
+
+// A nameless file in memory, closed on exec. Its number is never that of a standard stream.
+Descriptor memory_file();
+
+// A whole file, read-only. Only the pages that are looked at cost anything.
+class MappedFile {
+ public:
+  // Throws InputError.
+  explicit MappedFile(const std::filesystem::path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::string_view bytes_;
+};
+
+}  // namespace gridlock

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+namespace gridlock::tools {
+
+// gridlock's own files, found from where the executable is.
+std::filesystem::path library_folder();   // lib/gridlock
+std::filesystem::path compiler_helper();  // libexec/gridlock/gridlock-compile
+
+// A folder that only this user can enter: under XDG_CACHE_HOME, or the temporary folder if that cannot be written.
+std::filesystem::path cache_folder();
+
+// On PATH, else in a usual place for a toolkit, else the one that gridlock was built with. Throws InputError.
+std::filesystem::path find_nvcc();
+
+}  // namespace gridlock::tools
