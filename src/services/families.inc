@@ -1,0 +1,6 @@
+// FAMILY(name): a file that defines `Family name_services()`.
+FAMILY(mbarrier)
+FAMILY(copy)
+FAMILY(system)
+FAMILY(warp)
+FAMILY(directed_rounding)
