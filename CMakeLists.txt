@@ -12,6 +12,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initialize
 add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 add_subdirectory(src)
 

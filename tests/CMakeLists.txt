@@ -1,3 +1,4 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+gridlock_test(gpu gpu CUDA::toolkit)

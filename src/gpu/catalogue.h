@@ -19,6 +19,8 @@ std::optional<Architecture> find_architecture(ComputeCapability cc);
 // What `--gpu` takes: an id or a product name in any letter case, or the path of a TOML file.
 // Throws InputError, with the nearest name if there is no such GPU.
 Gpu find_gpu(std::string_view name);
+// One such name, several with commas between them, or "all".
+std::vector<Gpu> find_gpus(std::string_view names);
 
 // The same GPU with only `sms` of its SMs. Throws InputError unless that is from one to all of them.
 Gpu with_sms(Gpu gpu, uint32_t sms);

@@ -21,6 +21,9 @@ Footprint footprint(const Architecture& arch, const BlockNeeds& needs);
 // An SM's registers come in this many equal pools.
 uint32_t register_pools(const Architecture& arch);
 
+// The shared memory that a block takes beyond what it asks for, before rounding.
+uint32_t shared_overhead(const Architecture& arch, const BlockNeeds& needs);
+
 // The most shared memory, static and dynamic, that a block can ask for under a limit of `per_block`.
 uint32_t usable_shared(const Architecture& arch, const BlockNeeds& needs, uint32_t per_block);
 

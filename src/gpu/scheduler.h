@@ -55,7 +55,7 @@ struct Obstacle {
 };
 
 // Decides which blocks are on which SM of one GPU. docs/gpu-model.md has the rules. Not thread-safe.
-// `add`, `retire`, `remove` and `notice_exits` can each place blocks of any grid.
+// `add`, `retire`, `remove`, `force` and `notice_exits` can each place blocks of any grid.
 class Scheduler {
  public:
   explicit Scheduler(const Gpu& gpu);
@@ -89,6 +89,7 @@ class Scheduler {
     uint64_t exited_warps = 0;      // the sum over `holdings`
 
     [[nodiscard]] uint64_t unplaced() const { return request.blocks - placed; }
+    [[nodiscard]] bool has_clusters() const { return request.cluster_blocks > 1; }
     void append(std::span<const SmId> sms);
   };
 
@@ -111,8 +112,7 @@ class Scheduler {
   void place_clusters(Grid& grid);
   void place_on(Grid& grid, SmId sm);
   uint64_t measure_room(const Grid& grid, std::vector<uint32_t>& room) const;
-  [[nodiscard]] uint64_t clusters_that_fit(const Grid& grid, const std::vector<uint32_t>& room) const;
-  [[nodiscard]] bool can_place(const Grid& grid) const;
+  [[nodiscard]] static bool enough_to_place(const Grid& grid, uint64_t room);
 
   size_t replace_in_place(GridId id, std::span<const SmId> sms);
   void notice_exits_on(Grid& grid, SmId sm);

@@ -36,6 +36,7 @@ class Sm {
 
   [[nodiscard]] bool idle() const { return blocks_ == 0; }
   [[nodiscard]] uint32_t shared_size() const { return shared_size_; }
+  [[nodiscard]] Sm with_shared_size(uint32_t bytes) const;
   [[nodiscard]] bool size_suits(const Demand& demand) const;
   // How many more blocks fit, by one resource or by every rule.
   [[nodiscard]] uint32_t room_in(Resource resource, const Demand& demand, const Holding& held) const;
