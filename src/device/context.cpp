@@ -1,0 +1,147 @@
+#include "device/context.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "device/capture.h"
+#include "device/module.h"
+#include "gpu/attributes.h"
+
+namespace gridlock::device {
+namespace {
+
+constexpr std::chrono::milliseconds kGraceAtExit(250);
+
+}  // namespace
+
+Context::Context(Options options, report::Sink& sink)
+    : options_(std::move(options)),
+      sink_(sink),
+      code_cache_(options_.cache, options_.compiler),
+      engine_(std::make_unique<engine::Engine>(
+          engine::Engine::Options{.gpu = options_.gpu, .devices = options_.devices, .jobs = options_.jobs}, memory_,
+          sink)),
+      callbacks_(*engine_),
+      queues_(*engine_, callbacks_, options_.devices, options_.connections),
+      host_threads_(*engine_),
+      captures_(std::make_unique<Captures>(*this)),
+      devices_(options_.devices) {
+  const engine::Lock held = lock();
+  for (unsigned index = 0; index < options_.devices; ++index) {
+    devices_[index].legacy_stream = create_stream(index, Stream::Kind::kLegacy);
+    engine_->set_heap_limit(index, Limits().heap_bytes);
+  }
+}
+
+// The engine goes first, since its threads call back into the queues.
+Context::~Context() {
+  callbacks_.stop();
+  {
+    const engine::Lock held = lock();
+    for (unsigned index = 0; index < options_.devices; ++index) queues_.fail(index, abi::Fault::kTrap);
+  }
+  engine_.reset();
+}
+
+Device& Context::device(unsigned index) {
+  require(index < devices_.size(), Refusal::kInvalidDevice);
+  return devices_[index];
+}
+
+StreamRef Context::create_stream(unsigned device, Stream::Kind kind, int priority) {
+  return std::make_shared<Stream>(Stream{.kind = kind,
+                                         .device = device,
+                                         .priority = nearest_priority(priority),
+                                         .id = ++streams_created_,
+                                         .created_at = current_call().site});
+}
+
+int Context::nearest_priority(int priority) const { return std::clamp(priority, gpu::greatest_priority(gpu()), 0); }
+
+void Context::order_after(const StreamRef& stream, const StreamRef& other) {
+  const engine::Lock held = lock();
+  std::vector<Dependency> after;
+  for (const Mark& mark : queues_.work_before(other)) after.push_back({mark, Hold::kLegacyStream});
+  queues_.enqueue(stream, Marker{}, std::move(after));
+}
+
+Module& Context::load(binary::Image image) {
+  const std::lock_guard guard(modules_mutex_);
+  return *modules_.emplace_back(std::make_unique<Module>(*this, std::move(image)));
+}
+
+Module& Context::load_ptx(std::string text) {
+  const auto kept = std::make_shared<const std::string>(std::move(text));
+  return load({.fatbin = binary::wrap_in_fatbin(*kept), .storage = kept});
+}
+
+void Context::wait(engine::Lock& lock, unsigned device, BlockedCall blocked) {
+  host_threads_.wait(lock, std::move(blocked));
+  engine_->flush_output();
+  devices_[device].seen_fault = queues_.fault(device);
+  devices_[device].throw_if_faulted();
+}
+
+void Context::synchronize(unsigned device, BlockedCall::Reason reason) {
+  captures_->forbid_on(device);
+  engine::Lock held = lock();
+  wait(held, device, {.reason = reason, .waits_for = queues_.work_on(device)});
+}
+
+void Context::synchronize(const StreamRef& stream) {
+  captures_->forbid(*stream);
+  engine::Lock held = lock();
+  wait(held, stream->device, {.reason = BlockedCall::Reason::kStream, .waits_for = queues_.work_before(stream)});
+}
+
+bool Context::query(const StreamRef& stream) {
+  captures_->forbid(*stream);
+  engine::Lock held = lock();
+  return query(held, stream->device, queues_.work_before(stream));
+}
+
+bool Context::query(engine::Lock& lock, unsigned device, Marks marks) {
+  BlockedCall call{.waits_for = std::move(marks)};
+  if (!call.released()) return false;
+  wait(lock, device, std::move(call));
+  return true;
+}
+
+void Context::reset(unsigned device) {
+  {
+    engine::Lock held = lock();
+    // It is not known whether a reset waits for a kernel that never ends, so that is not called a hang.
+    const BlockedCall work{.waits_for = queues_.work_on(device)};
+    engine_->work_until(held, [&] { return work.released(); });
+    discard_work(held, device);
+    devices_[device].state = {};
+    devices_[device].seen_fault = std::nullopt;
+    engine_->set_heap_limit(device, Limits().heap_bytes);
+  }
+  memory_.reset(device);
+  const std::lock_guard guard(modules_mutex_);
+  for (const std::unique_ptr<Module>& module : modules_) module->reset(device);
+}
+
+void Context::shut_down() {
+  const auto deadline = std::chrono::steady_clock::now() + kGraceAtExit;
+  engine::Lock held = lock();
+  while (!queues_.idle() && std::chrono::steady_clock::now() < deadline) {
+    held.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    held.lock();
+  }
+  for (unsigned index = 0; index < options_.devices; ++index) discard_work(held, index);
+}
+
+void Context::discard_work(engine::Lock& lock, unsigned device) {
+  queues_.fail(device, abi::Fault::kTrap);
+  // Kernels and copies use memory until they have really stopped. A callback may never return, and uses none.
+  while (!engine_->work_until(lock, [&] { return !queues_.in_engine(device); })) {
+  }
+  queues_.clear_fault(device);
+  engine_->flush_output();
+}
+
+}  // namespace gridlock::device

@@ -1,0 +1,96 @@
+// The core under the runtime and driver APIs. To run a kernel from a test:
+//
+//   Context context({.gpu = gpu::find_gpu("h100"), .cache = folder, .compiler = path}, sink);
+//   Kernel& kernel = context.load_ptx(text).kernel("name");
+//   const uint64_t data = allocate(context, 0, memory::Kind::kManaged, bytes);            // device/allocation.h
+//   launch(context, context.device(0).legacy_stream,                                      // device/launch.h
+//          {.kernel = &kernel, .shape = {.grid = {1}, .block = {32}}, .parameters = kernel.pack({&data})});
+//   context.synchronize(0);
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "binary/image.h"
+#include "cache/code_cache.h"
+#include "device/callback_thread.h"
+#include "device/device.h"
+#include "device/failure.h"
+#include "device/host_threads.h"
+#include "device/options.h"
+#include "device/queues.h"
+#include "engine/engine.h"
+#include "memory/address_space.h"
+#include "report/sink.h"
+
+namespace gridlock::device {
+
+class Captures;
+class Module;
+
+// All the GPUs of one process. Safe from any thread; a member that takes a Lock needs the engine's.
+class Context {
+ public:
+  Context(Options options, report::Sink& sink);
+  ~Context();
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const gpu::Gpu& gpu() const { return options_.gpu; }
+  [[nodiscard]] report::Sink& sink() const { return sink_; }
+  [[nodiscard]] const cache::CodeCache& code_cache() const { return code_cache_; }
+  [[nodiscard]] memory::AddressSpace& memory() { return memory_; }
+  [[nodiscard]] engine::Engine& engine() { return *engine_; }
+  [[nodiscard]] Captures& captures() { return *captures_; }
+  [[nodiscard]] engine::Lock lock() { return engine_->lock(); }
+
+  // These three need the engine's lock.
+  [[nodiscard]] Queues& queues() { return queues_; }
+  [[nodiscard]] HostThreads& host_threads() { return host_threads_; }
+  [[nodiscard]] const CallbackThread& callbacks() const { return callbacks_; }
+
+  // Refuses an index that no device has.
+  [[nodiscard]] Device& device(unsigned index);
+  [[nodiscard]] StreamRef create_stream(unsigned device, Stream::Kind kind, int priority = 0);
+  [[nodiscard]] int nearest_priority(int priority) const;
+  // Later work in `stream` waits for the work now in `other`.
+  void order_after(const StreamRef& stream, const StreamRef& other);
+
+  // Modules last as long as the context. Nothing is read until a kernel or variable is used.
+  Module& load(binary::Image image);
+  Module& load_ptx(std::string text);
+
+  // Waits, shows what kernels have printed, and throws Faulted if one of the device's has faulted.
+  void wait(engine::Lock& lock, unsigned device, BlockedCall blocked);
+  void synchronize(unsigned device, BlockedCall::Reason reason = BlockedCall::Reason::kDevice);
+  void synchronize(const StreamRef& stream);
+  // Whether the work has ended. If so, it acts as a wait for it.
+  [[nodiscard]] bool query(const StreamRef& stream);
+  [[nodiscard]] bool query(engine::Lock& lock, unsigned device, Marks marks);
+
+  // As cudaDeviceReset: frees the device's memory, restores its variables and limits, and clears its fault.
+  void reset(unsigned device);
+  // For the end of the process: gives unfinished work a moment, shows its output, and then ends it.
+  void shut_down();
+
+ private:
+  void discard_work(engine::Lock& lock, unsigned device);
+
+  Options options_;
+  report::Sink& sink_;
+  cache::CodeCache code_cache_;
+  memory::AddressSpace memory_;
+  std::unique_ptr<engine::Engine> engine_;
+  CallbackThread callbacks_;
+  Queues queues_;
+  HostThreads host_threads_;
+  std::unique_ptr<Captures> captures_;
+  std::deque<Device> devices_;
+  std::atomic<uint64_t> streams_created_ = 0;
+  std::mutex modules_mutex_;
+  std::vector<std::unique_ptr<Module>> modules_;
+};
+
+}  // namespace gridlock::device

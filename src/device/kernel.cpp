@@ -1,0 +1,112 @@
+#include "device/kernel.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "device/context.h"
+#include "device/module.h"
+
+namespace gridlock::device {
+namespace {
+
+uint32_t saturate(uint64_t value) { return std::min<uint64_t>(value, std::numeric_limits<int32_t>::max()); }
+
+}  // namespace
+
+Kernel::Kernel(Context& context, Module& module, Definition definition)
+    : context_(context), module_(module), definition_(std::move(definition)), devices_(context.options().devices) {}
+
+std::vector<std::byte> Kernel::pack(const void* const* arguments) const {
+  require(arguments != nullptr || function().parameters.empty());
+  std::vector<std::byte> bytes(function().parameter_bytes);
+  for (const ptx::Variable& parameter : function().parameters) {
+    require(*arguments != nullptr);
+    std::memcpy(bytes.data() + parameter.offset, *arguments++, parameter.bytes);
+  }
+  return bytes;
+}
+
+Kernel::Attributes Kernel::load(unsigned device) {
+  const std::lock_guard guard(mutex_);
+  OnDevice& here = devices_[device];
+  if (!std::exchange(here.loaded, true) && context_.options().lazy_loading) {
+    const engine::Lock lock = context_.lock();
+    context_.queues().fence_kernels(device, Hold::kLazyLoading);
+  }
+  return here.attributes;
+}
+
+void Kernel::set_attributes(unsigned device, const Attributes& attributes) {
+  require(attributes.max_dynamic_shared.value_or(0) <= gpu::max_dynamic_shared(context_.gpu(), needs({}, 1, 0)));
+  require(attributes.carveout >= gpu::kDefaultCarveout && attributes.carveout <= 100);
+  const std::lock_guard guard(mutex_);
+  devices_[device].attributes = attributes;
+}
+
+void Kernel::reset(unsigned device) {
+  const std::lock_guard guard(mutex_);
+  devices_[device].loaded = false;
+  devices_[device].attributes = {};
+}
+
+gpu::BlockNeeds Kernel::needs(const Attributes& attributes, uint64_t threads, uint64_t dynamic_shared) const {
+  return {.threads = saturate(threads),
+          .registers = definition_.resources.registers,
+          .static_shared = definition_.resources.shared_bytes,
+          .dynamic_shared = saturate(dynamic_shared),
+          .parameter_bytes = function().parameter_bytes,
+          .barriers = definition_.resources.barriers,
+          .carveout = attributes.carveout};
+}
+
+gpu::KernelLimits Kernel::limits(const Attributes& attributes) const {
+  gpu::KernelLimits limits{.max_dynamic_shared = attributes.max_dynamic_shared,
+                           .required_block = function().required_threads,
+                           .non_portable_cluster = attributes.non_portable_cluster};
+  if (function().max_threads) limits.max_threads = saturate(function().max_threads->volume());
+  return limits;
+}
+
+std::optional<Dim3> Kernel::required_cluster(const Attributes& attributes) const {
+  if (function().required_cluster) return function().required_cluster;
+  return attributes.required_cluster.volume() > 0 ? std::optional(attributes.required_cluster) : std::nullopt;
+}
+
+uint32_t Kernel::max_threads_per_block() const {
+  const uint32_t most = gpu::max_threads_per_block(context_.gpu(), definition_.resources.registers);
+  const std::optional<Dim3> bound = function().required_threads ? function().required_threads : function().max_threads;
+  return bound ? std::min(most, saturate(bound->volume())) : most;
+}
+
+uint32_t Kernel::max_dynamic_shared(const Attributes& attributes) const {
+  return attributes.max_dynamic_shared.value_or(gpu::default_dynamic_shared(context_.gpu(), needs(attributes, 1, 0)));
+}
+
+const Kernel::Code& Kernel::code(unsigned device, Dim3 block) {
+  const std::lock_guard guard(mutex_);
+  std::map<Dim3, Code>& compiled = devices_[device].code;
+  if (const auto known = compiled.find(block); known != compiled.end()) return known->second;
+  if (unusable_) throw UnusableKernel(*unusable_);
+  try {
+    return compiled.emplace(block, blaming(definition_.name, [&] { return compile(device, block); })).first->second;
+  } catch (const UnusableKernel& error) {
+    unusable_ = error;
+    throw;
+  }
+}
+
+Kernel::Code Kernel::compile(unsigned device, Dim3 block) {
+  auto program = std::make_shared<engine::Program>(
+      context_.code_cache(), engine::Program::Origin{.source = definition_.source,
+                                                     .symbol = definition_.symbol,
+                                                     .name = definition_.name,
+                                                     .block_size = block,
+                                                     .registers_estimated = definition_.resources.estimated,
+                                                     .address_of = [this, device](const std::string& name) {
+                                                       return module_.variable(name, device).address;
+                                                     }});
+  return {program, program->calls("printf"), program->calls("malloc")};
+}
+
+}  // namespace gridlock::device

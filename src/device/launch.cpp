@@ -1,0 +1,156 @@
+#include "device/launch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binary/symbols.h"
+
+namespace gridlock::device {
+namespace {
+
+// The host blocks once this many launches wait behind a running one.
+constexpr uint64_t kQueueDepth = 1021;
+// What grid.sync() needs: a size, then the barrier's word.
+constexpr uint64_t kWorkspaceBytes = 8;
+
+Refusal refusal_for(gpu::LaunchRule rule) {
+  switch (rule) {
+    case gpu::LaunchRule::kRegisters:
+    case gpu::LaunchRule::kBarriers:
+      return Refusal::kOutOfResources;
+    case gpu::LaunchRule::kClusterSize:
+      return Refusal::kInvalidClusterSize;
+    case gpu::LaunchRule::kClusterUnsupported:
+    case gpu::LaunchRule::kCooperativeUnsupported:
+      return Refusal::kNotOnThisGpu;
+    case gpu::LaunchRule::kCooperativeTooLarge:
+      return Refusal::kCooperativeLaunchTooLarge;
+    default:
+      return Refusal::kInvalidValue;
+  }
+}
+
+std::string size_text(Dim3 size) {
+  if (size.z != 1) return fmt::format("{} x {} x {}", size.x, size.y, size.z);
+  return size.y != 1 ? fmt::format("{} x {}", size.x, size.y) : fmt::to_string(size.x);
+}
+
+std::optional<gpu::Refusal> check_cluster(const Kernel& kernel, std::optional<Dim3> required,
+                                          std::optional<Dim3> given) {
+  constexpr gpu::LaunchRule kRule = gpu::LaunchRule::kClusterSize;
+  if (!given) {
+    if (!kernel.function().explicit_cluster) return std::nullopt;
+    return {{kRule, "it must run in clusters, and has no cluster size", "set cudaLaunchAttributeClusterDimension"}};
+  }
+  if (required && *given != *required) {
+    return {
+        {kRule,
+         fmt::format("its cluster has {} blocks, and the kernel requires {}", size_text(*given), size_text(*required)),
+         "leave the cluster size out of the launch"}};
+  }
+  const std::optional<uint32_t> most = kernel.function().max_cluster_blocks;
+  if (most && given->volume() > *most) {
+    return {{kRule, fmt::format("its cluster has {} blocks, and its launch bounds allow {}", given->volume(), *most),
+             fmt::format("use at most {} blocks per cluster", *most)}};
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse(Context& context, const KernelLaunch& request, const gpu::Refusal& refusal) {
+  const Kernel::Definition& kernel = request.kernel->definition();
+  const binary::HostPlace place = binary::host_place(current_call().site);
+  report::Finding finding{
+      .cause = report::Cause::kInvalidLaunch,
+      .message = fmt::format("the launch of {} is refused: {}", kernel.name, refusal.reason),
+      .kernel = kernel.name,
+      .facts = {{"asked for",
+                 fmt::format("a grid of {}, blocks of {} and {} bytes of dynamic shared memory",
+                             size_text(request.shape.grid), size_text(request.shape.block), request.dynamic_shared)},
+                {"kernel", fmt::format("{} registers per thread{} and {} bytes of static shared memory",
+                                       kernel.resources.registers, kernel.resources.estimated ? " (an estimate)" : "",
+                                       kernel.resources.shared_bytes)}},
+      .help = {refusal.help}};
+  if (place.where.file.empty()) {
+    finding.facts.push_back({"launched in", place.text()});
+  } else {
+    finding.labels.push_back({place.where, "launched here; the kernel does not run"});
+  }
+  context.sink().finding(finding);
+  throw Refused(refusal_for(refusal.rule));
+}
+
+// The driver sets these up when a kernel first needs them, and cannot while other kernels run.
+void set_up_device(Context& context, engine::Lock& lock, unsigned device, const Kernel& kernel,
+                   const Kernel::Code& code) {
+  Device::State& state = context.device(device).state;
+  if (const uint64_t stack = kernel.definition().resources.frame_bytes; stack > state.limits.stack_bytes) {
+    context.wait(lock, device,
+                 {.reason = BlockedCall::Reason::kLargerStack, .waits_for = context.queues().work_on(device)});
+    state.limits.stack_bytes = std::max(state.limits.stack_bytes, stack);
+  }
+  if (code.prints && !std::exchange(state.printf_ready, true))
+    context.queues().fence_kernels(device, Hold::kFirstPrintf);
+  if (code.allocates && !std::exchange(state.heap_ready, true))
+    context.queues().fence_kernels(device, Hold::kFirstMalloc);
+}
+
+void wait_for_room(Context& context, engine::Lock& lock, const StreamRef& stream) {
+  while (stream->kernels_queued > kQueueDepth && stream->kind != Stream::Kind::kGraphBranch) {
+    context.host_threads().wait(
+        lock, {.reason = BlockedCall::Reason::kQueueFull, .waits_for = {{stream, stream->finished + 1}}});
+  }
+}
+
+}  // namespace
+
+engine::Launch check(Context& context, unsigned device, KernelLaunch request) {
+  Kernel& kernel = *request.kernel;
+  gpu::LaunchShape& shape = request.shape;
+  Kernel::Attributes attributes = kernel.load(device);
+  attributes.carveout = request.carveout.value_or(attributes.carveout);
+  const std::optional<Dim3> required = kernel.required_cluster(attributes);
+  if (!shape.cluster) shape.cluster = required;
+  if (shape.cluster && kernel.function().blocks_are_clusters) {
+    shape.grid = {shape.grid.x * shape.cluster->x, shape.grid.y * shape.cluster->y, shape.grid.z * shape.cluster->z};
+  }
+
+  const gpu::BlockNeeds needs = kernel.needs(attributes, shape.block.volume(), request.dynamic_shared);
+  std::optional<gpu::Refusal> refusal = check_cluster(kernel, required, shape.cluster);
+  if (!refusal) refusal = gpu::check_launch(context.gpu(), needs, shape, kernel.limits(attributes));
+  if (refusal) refuse(context, request, *refusal);
+  return {.device = device,
+          .grid = shape.grid,
+          .cluster = shape.cluster,
+          .needs = needs,
+          .cooperative = shape.cooperative,
+          .parameters = std::move(request.parameters),
+          .call_site = current_call().site};
+}
+
+void launch(Context& context, const StreamRef& stream, KernelLaunch request) {
+  Kernel& kernel = *request.kernel;
+  const Dim3 block = request.shape.block;
+  const int priority = request.priority ? context.nearest_priority(*request.priority) : stream->priority;
+  engine::Launch checked = check(context, stream->device, std::move(request));
+  const Kernel::Code& code = kernel.code(stream->device, block);
+  checked.program = code.program;
+  checked.priority = priority;
+
+  engine::Lock lock = context.lock();
+  set_up_device(context, lock, stream->device, kernel, code);
+  wait_for_room(context, lock, stream);
+  if (!checked.cooperative) {
+    context.queues().enqueue(stream, std::move(checked));
+    return;
+  }
+  const uint64_t workspace = context.memory().allocate({.bytes = kWorkspaceBytes,
+                                                        .device = stream->device,
+                                                        .name = "the grid's barrier",
+                                                        .call_site = checked.call_site});
+  checked.workspace = workspace;
+  context.queues().enqueue(stream, std::move(checked));
+  context.queues().enqueue(stream, Marker{[&context, workspace] { context.memory().free(workspace); }});
+}
+
+}  // namespace gridlock::device

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "binary/device_code.h"
+#include "cache/code_cache.h"
+#include "device/host_call.h"
+#include "device/kernel.h"
+#include "ptx/program.h"
+
+namespace gridlock::device {
+
+class Context;
+
+// The kernels and variables of one fatbin. Its PTX is read at the first use, which throws InputError if it has none.
+class Module {
+ public:
+  Module(Context& context, binary::Image image);
+
+  // Refuses a name that the module lacks.
+  Kernel& kernel(std::string_view symbol);
+  Range variable(std::string_view name, unsigned device);
+
+  // Gives the device's variables their first values again, and unloads its kernels.
+  void reset(unsigned device);
+
+ private:
+  using Addresses = std::unordered_map<const ptx::Variable*, uint64_t>;
+
+  const ptx::Program& program();
+  const Addresses& variables_on(unsigned device);
+  uint64_t allocate(const ptx::Variable& variable, unsigned device);
+  void initialise(const ptx::Variable& variable, const Addresses& addresses);
+
+  Context& context_;
+  std::mutex mutex_;
+  binary::DeviceCode code_;
+  std::optional<ptx::Program> program_;
+  std::shared_ptr<const cache::Source> source_;
+  std::map<std::string, Kernel, std::less<>> kernels_;
+  std::map<unsigned, Addresses> variables_;  // by device
+  Addresses managed_;                        // which all devices share
+};
+
+}  // namespace gridlock::device

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "gpu/gpu.h"
+
+namespace gridlock::device {
+
+struct Options {
+  gpu::Gpu gpu;
+  unsigned devices = 1;
+  unsigned jobs = 1;
+  std::filesystem::path cache;
+  std::filesystem::path compiler;  // gridlock-compile
+  bool lazy_loading = true;
+  unsigned connections = 8;  // hardware queues
+};
+
+// Applies CUDA_VISIBLE_DEVICES, CUDA_MODULE_LOADING and CUDA_DEVICE_MAX_CONNECTIONS.
+Options with_cuda_environment(Options options);
+
+// How many of `devices` a value of CUDA_VISIBLE_DEVICES leaves. The devices are alike, so which ones does not matter.
+unsigned count_visible(std::string_view list, unsigned devices);
+
+}  // namespace gridlock::device

@@ -1,0 +1,226 @@
+#include "device/queues.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace gridlock::device {
+namespace {
+
+using State = Operation::State;
+
+bool synchronises_implicitly(const Stream& one, const Stream& other) {
+  using Kind = Stream::Kind;
+  return one.device == other.device && ((one.kind == Kind::kLegacy && other.kind == Kind::kBlocking) ||
+                                        (one.kind == Kind::kBlocking && other.kind == Kind::kLegacy));
+}
+
+const Dependency* first_unmet(const Operation& operation) {
+  const auto unmet = std::ranges::find_if(operation.after, [](const Dependency& on) { return !on.mark.reached(); });
+  return unmet == operation.after.end() ? nullptr : &*unmet;
+}
+
+// The operation that blocks the stream's hardware queue, by waiting in it behind a running kernel.
+const Operation* blocks_connection(const Stream& stream) {
+  if (stream.kind == Stream::Kind::kGraphBranch) return nullptr;  // how graphs use the queues has not been measured
+  if (stream.queue.front().kernel == nullptr || stream.queue.front().state != State::kRunning) return nullptr;
+  const auto blocks = std::find_if(stream.queue.begin() + 1, stream.queue.end(), [](const Operation& operation) {
+    const auto* marker = std::get_if<Marker>(&operation.work);
+    return operation.kernel != nullptr || (marker != nullptr && marker->timed);
+  });
+  return blocks == stream.queue.end() ? nullptr : &*blocks;
+}
+
+bool same_kernel(const engine::Program* one, const engine::Program* other) {
+  return one != nullptr && other != nullptr && one->origin().source == other->origin().source &&
+         one->origin().symbol == other->origin().symbol;
+}
+
+QueuedOperation describe(const Operation& operation) {
+  const Stream& stream = *operation.stream;
+  const Operation& head = stream.queue.front();
+  QueuedOperation queued{.serial = operation.serial, .stream = &stream, .call = operation.call};
+  if (const auto* transfer = std::get_if<Transfer>(&operation.work)) {
+    queued.kind = QueuedOperation::Kind::kTransfer;
+    queued.writes = transfer->writes;
+  } else if (std::holds_alternative<Callback>(operation.work)) {
+    queued.kind = QueuedOperation::Kind::kCallback;
+  } else {
+    queued.launch = &std::get<engine::Launch>(operation.work);
+  }
+  // Whatever holds the head of a stream holds all of it.
+  if (head.state == State::kRunning) {
+    queued.repeats_running_kernel = same_kernel(head.kernel, operation.kernel);
+    queued.held_by = &stream;
+  } else if (const Dependency* unmet = first_unmet(head)) {
+    queued.hold = unmet->hold;
+    queued.held_by = unmet->mark.stream.get();
+  } else {
+    queued.hold = Hold::kConnections;
+  }
+  return queued;
+}
+
+}  // namespace
+
+Queues::Queues(engine::Engine& engine, CallbackThread& callbacks, unsigned devices, unsigned connections)
+    : engine_(engine), callbacks_(callbacks), connections_(connections), devices_(devices) {}
+
+Mark Queues::enqueue(const StreamRef& stream, Work work, std::vector<Dependency> after) {
+  for (const StreamRef& other : busy_) {
+    if (synchronises_implicitly(*stream, *other)) after.push_back({{other, other->issued()}, Hold::kLegacyStream});
+  }
+  const engine::Program* kernel = nullptr;
+  if (const auto* launch = std::get_if<engine::Launch>(&work)) {
+    kernel = launch->program.get();
+    std::vector<Dependency>& fence = devices_[stream->device].fence;
+    std::erase_if(fence, [](const Dependency& on) { return on.mark.reached(); });
+    std::ranges::copy_if(fence, std::back_inserter(after), [&](const auto& on) { return on.mark.stream != stream; });
+    ++stream->kernels_queued;
+    stream->last_kernel = stream->issued() + 1;
+  }
+  const bool was_idle = stream->queue.empty();
+  stream->queue.push_back({std::move(work), kernel, stream.get(), next_serial_++, current_call(), std::move(after)});
+  Mark done{stream, stream->issued()};
+  if (was_idle) {
+    busy_.push_back(stream);
+    advance();
+  }
+  return done;
+}
+
+void Queues::fence_kernels(unsigned device, Hold why) {
+  std::vector<Dependency>& fence = devices_[device].fence;
+  for (const StreamRef& stream : busy_) {
+    if (stream->device != device || stream->kernels_queued == 0) continue;
+    std::erase_if(fence, [&](const Dependency& on) { return on.mark.stream == stream; });
+    fence.push_back({{stream, stream->last_kernel}, why});
+  }
+}
+
+Marks Queues::work_before(const StreamRef& stream) const {
+  Marks marks;
+  for (const StreamRef& other : busy_) {
+    if (other == stream || synchronises_implicitly(*stream, *other)) marks.push_back({other, other->issued()});
+  }
+  return marks;
+}
+
+Marks Queues::work_on(unsigned device) const {
+  Marks marks;
+  for (const StreamRef& stream : busy_) {
+    if (stream->device == device) marks.push_back({stream, stream->issued()});
+  }
+  return marks;
+}
+
+bool Queues::in_engine(unsigned device) const {
+  return std::ranges::any_of(busy_, [&](const StreamRef& stream) {
+    const Operation& head = stream->queue.front();
+    return stream->device == device && head.state == State::kRunning && !std::holds_alternative<Callback>(head.work);
+  });
+}
+
+void Queues::fail(unsigned device, abi::Fault fault) {
+  if (devices_[device].fault) return;
+  devices_[device].fault = fault;
+  engine_.abort(device, fault);
+  advance();
+}
+
+// Starts all that can start. Starting may finish an operation, which calls this again.
+void Queues::advance() {
+  if (std::exchange(advancing_, true)) return;
+  while (Operation* operation = oldest_ready()) start(*operation);
+  advancing_ = false;
+}
+
+Operation* Queues::oldest_ready() const {
+  Operation* oldest = nullptr;
+  for (const StreamRef& stream : busy_) {
+    Operation& head = stream->queue.front();
+    if (head.state != State::kQueued || (oldest != nullptr && oldest->serial < head.serial)) continue;
+    const bool held = first_unmet(head) != nullptr ||
+                      (head.kernel != nullptr && head.serial > connections_full_after(stream->device));
+    if (!held || devices_[stream->device].fault) oldest = &head;
+  }
+  return oldest;
+}
+
+// The serial of the operation that blocked the device's last free hardware queue. Later kernels wait too.
+uint64_t Queues::connections_full_after(unsigned device) const {
+  constexpr uint64_t kNever = std::numeric_limits<uint64_t>::max();
+  if (busy_.size() <= connections_) return kNever;
+  std::vector<uint64_t> serials;
+  for (const StreamRef& stream : busy_) {
+    const Operation* blocker = stream->device == device ? blocks_connection(*stream) : nullptr;
+    if (blocker != nullptr) serials.push_back(blocker->serial);
+  }
+  if (serials.size() < connections_) return kNever;
+  std::ranges::nth_element(serials, serials.begin() + (connections_ - 1));
+  return serials[connections_ - 1];
+}
+
+void Queues::start(Operation& operation) {
+  operation.state = State::kRunning;
+  const std::optional<abi::Fault> fault = devices_[operation.stream->device].fault;
+  const auto finished = [this, &operation] { finish(operation); };
+
+  if (auto* marker = std::get_if<Marker>(&operation.work)) {
+    if (marker->reached) marker->reached();
+    retire(operation);
+  } else if (auto* callback = std::get_if<Callback>(&operation.work)) {
+    callbacks_.post([run = std::move(callback->run), fault] { run(fault); }, finished);
+  } else if (fault) {
+    retire(operation);
+  } else if (auto* transfer = std::get_if<Transfer>(&operation.work)) {
+    engine_.post(std::move(transfer->run), finished);
+  } else {
+    auto& launch = std::get<engine::Launch>(operation.work);
+    launch.finished = [this, &operation](std::optional<abi::Fault> own_fault) {
+      if (own_fault) fail(operation.stream->device, *own_fault);
+      finish(operation);
+    };
+    engine_.submit(std::move(launch));
+  }
+}
+
+void Queues::finish(Operation& operation) {
+  retire(operation);
+  advance();
+}
+
+void Queues::retire(Operation& operation) {
+  operation.state = State::kDone;
+  Stream& stream = *operation.stream;
+  while (!stream.queue.empty() && stream.queue.front().state == State::kDone) {
+    if (stream.queue.front().kernel != nullptr) --stream.kernels_queued;
+    stream.queue.pop_front();
+    ++stream.finished;
+  }
+  if (stream.queue.empty()) busy_.erase(std::ranges::find(busy_, &stream, &StreamRef::get));
+}
+
+std::vector<QueuedOperation> Queues::queued() const {
+  std::vector<QueuedOperation> all;
+  for (const StreamRef& stream : busy_) {
+    for (const Operation& operation : stream->queue) {
+      if (operation.state == State::kQueued && !std::holds_alternative<Marker>(operation.work)) {
+        all.push_back(describe(operation));
+      }
+    }
+  }
+  std::ranges::sort(all, {}, &QueuedOperation::serial);
+  return all;
+}
+
+void Queues::start_now(uint64_t serial) {
+  for (const StreamRef& stream : busy_) {
+    const auto operation = std::ranges::find(stream->queue, serial, &Operation::serial);
+    if (operation == stream->queue.end()) continue;
+    if (operation->state == State::kQueued) start(*operation);
+    return;
+  }
+}
+
+}  // namespace gridlock::device

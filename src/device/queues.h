@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "device/callback_thread.h"
+#include "device/stream.h"
+#include "engine/engine.h"
+
+namespace gridlock::device {
+
+// An operation that has been issued but not started.
+struct QueuedOperation {
+  enum class Kind : uint8_t { kKernel, kTransfer, kCallback };
+
+  uint64_t serial = 0;
+  Kind kind = Kind::kKernel;
+  const engine::Launch* launch = nullptr;  // of a kernel; valid until the lock is released or it starts
+  Range writes;                            // of a transfer
+  const Stream* stream = nullptr;
+  HostCall call;
+  bool repeats_running_kernel = false;  // the same kernel is running in the same stream
+  Hold hold = Hold::kStreamOrder;
+  const Stream* held_by = nullptr;  // the stream whose work it waits for; null for Hold::kConnections
+};
+
+// Orders the work of all streams, and hands each operation on when nothing is left before it.
+// Everything here needs the engine's lock.
+class Queues {
+ public:
+  Queues(engine::Engine& engine, CallbackThread& callbacks, unsigned devices, unsigned connections);
+
+  Mark enqueue(const StreamRef& stream, Work work, std::vector<Dependency> after = {});
+  // Kernels issued from now on wait for the kernels issued so far.
+  void fence_kernels(unsigned device, Hold why);
+
+  // What the next operation in `stream` would wait for. Empty if it could start at once.
+  [[nodiscard]] Marks work_before(const StreamRef& stream) const;
+  [[nodiscard]] Marks work_on(unsigned device) const;
+  [[nodiscard]] bool idle() const { return busy_.empty(); }
+  // Whether the engine has an unfinished kernel or copy of the device's.
+  [[nodiscard]] bool in_engine(unsigned device) const;
+
+  [[nodiscard]] std::optional<abi::Fault> fault(unsigned device) const { return devices_[device].fault; }
+  // Ends the device's kernels, and drops its work until `clear_fault`.
+  void fail(unsigned device, abi::Fault fault);
+  void clear_fault(unsigned device) { devices_[device].fault.reset(); }
+
+  // In order of issue.
+  [[nodiscard]] std::vector<QueuedOperation> queued() const;
+  // Starts a queued operation whatever holds it: for the diagnosis of a hang that has been proved.
+  void start_now(uint64_t serial);
+
+ private:
+  struct DeviceState {
+    std::optional<abi::Fault> fault;
+    std::vector<Dependency> fence;
+  };
+
+  void advance();
+  [[nodiscard]] Operation* oldest_ready() const;
+  [[nodiscard]] uint64_t connections_full_after(unsigned device) const;
+  void start(Operation& operation);
+  void finish(Operation& operation);
+  void retire(Operation& operation);
+
+  engine::Engine& engine_;
+  CallbackThread& callbacks_;
+  unsigned connections_;
+  std::vector<DeviceState> devices_;
+  std::vector<StreamRef> busy_;  // those with unfinished work
+  uint64_t next_serial_ = 0;
+  bool advancing_ = false;
+};
+
+}  // namespace gridlock::device
