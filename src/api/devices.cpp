@@ -1,0 +1,205 @@
+// Choosing a device, and its flags, limits and peers.
+#include "api/call.h"
+#include "device/allocation.h"
+#include "device/event.h"
+#include "gpu/attributes.h"
+#include "support/numbers.h"
+
+namespace gridlock::api {
+namespace {
+
+constexpr uint64_t kMostStackBytes = uint64_t{512} << 10;
+constexpr uint64_t kStackUnit = 16;
+constexpr uint64_t kMostL2FetchBytes = 128;
+
+// Runs `action` on a device's state, under the lock that guards it.
+auto with_state(Call& call, unsigned device, auto action) {
+  const engine::Lock lock = call.context.lock();
+  return action(call.context.device(device).state);
+}
+
+uint64_t most_persisting_l2(const gpu::Gpu& gpu) { return *gpu::attribute(gpu, cudaDevAttrMaxPersistingL2CacheSize); }
+
+uint64_t& limit_in(device::Limits& limits, cudaLimit limit, const gpu::Gpu& gpu) {
+  switch (limit) {
+    case cudaLimitStackSize:
+      return limits.stack_bytes;
+    case cudaLimitPrintfFifoSize:
+      return limits.printf_bytes;
+    case cudaLimitMallocHeapSize:
+      return limits.heap_bytes;
+    case cudaLimitDevRuntimePendingLaunchCount:
+      return limits.pending_launches;
+    case cudaLimitMaxL2FetchGranularity:
+      return limits.l2_fetch_bytes;
+    case cudaLimitPersistingL2CacheSize:
+      if (!limits.persisting_l2_bytes) limits.persisting_l2_bytes = most_persisting_l2(gpu) * 3 / 10;
+      return *limits.persisting_l2_bytes;
+    default:
+      throw device::Refused(Refusal::kUnsupportedLimit);
+  }
+}
+
+void set_limit(Call& call, cudaLimit limit, uint64_t value) {
+  const gpu::Gpu& gpu = call.context.gpu();
+  if (limit == cudaLimitStackSize) {
+    require(value <= kMostStackBytes);
+    value = round_up(value, kStackUnit);
+    call.context.synchronize(call.device(), device::BlockedCall::Reason::kImplicit);
+  }
+  if (limit == cudaLimitPersistingL2CacheSize) value = std::min(value, most_persisting_l2(gpu));
+  require(limit != cudaLimitMaxL2FetchGranularity || value <= kMostL2FetchBytes);
+  require(limit != cudaLimitMallocHeapSize || value <= gpu.memory_bytes, Refusal::kOutOfMemory);
+  with_state(call, call.device(), [&](device::Device::State& state) {
+    require(!(limit == cudaLimitMallocHeapSize && state.heap_ready));
+    require(!(limit == cudaLimitPrintfFifoSize && state.printf_ready));
+    limit_in(state.limits, limit, gpu) = value;
+    if (limit == cudaLimitMallocHeapSize) call.context.engine().set_heap_limit(call.device(), value);
+  });
+}
+
+void set_flags(Call& call, unsigned device, unsigned flags) {
+  require_flags(flags, cudaDeviceMask);
+  with_state(call, device, [&](device::Device::State& state) { state.flags = flags; });
+}
+
+bool can_reach(Call& call, int from, int owner) {
+  return call.device(from) != call.device(owner) &&
+         *gpu::attribute(call.context.gpu(), cudaDevAttrUnifiedAddressing) != 0;
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  store_if_wanted(count, 0);
+  return fault_proof_call([&](Call& call) { required(count) = call.context.options().devices; });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return fault_proof_call([&](Call& call) { required(device) = call.device(); });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return fault_proof_call([&](Call& call) { call.thread.device = call.device(device); });
+}
+
+cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+  return fault_proof_call([&](Call& call) {
+    require_flags(flags, cudaInitDeviceFlagsAreValid);
+    const unsigned index = call.device(device);
+    if (flags != 0) set_flags(call, index, device_flags);
+  });
+}
+
+// The devices are alike, so the first is as good as any.
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  return fault_proof_call([&](Call&) {
+    require(wanted != nullptr);
+    required(device) = 0;
+  });
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return runtime_call([&](Call& call) { set_flags(call, call.device(), flags); });
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return runtime_call([&](Call& call) {
+    required(flags) = cudaDeviceMapHost | with_state(call, call.device(), [](auto& state) { return state.flags; });
+  });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return runtime_call([](Call& call) { call.context.synchronize(call.device()); });
+}
+
+cudaError_t cudaDeviceReset() {
+  return fault_proof_call([](Call& call) {
+    call.context.reset(call.device());
+    const auto on_this_device = [&](const auto& object) { return object.device == call.device(); };
+    call.runtime.streams.remove_if(on_this_device);
+    call.runtime.events.remove_if(on_this_device);
+    call.runtime.pools.remove_if(on_this_device);
+    call.thread.last_error = cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return runtime_call([&](Call& call) { set_limit(call, limit, value); });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return runtime_call([&](Call& call) {
+    required(value) =
+        with_state(call, call.device(), [&](auto& state) { return limit_in(state.limits, limit, call.context.gpu()); });
+  });
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {
+  return runtime_call([&](Call& call) {
+    require(config <= cudaFuncCachePreferEqual);
+    with_state(call, call.device(), [&](auto& state) { state.cache_config = config; });
+  });
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
+  return runtime_call([&](Call& call) {
+    required(config) = with_state(call, call.device(), [](auto& state) { return cudaFuncCache(state.cache_config); });
+  });
+}
+
+// As on every GPU but Kepler, banks are four bytes wide whatever the program prefers.
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig config) {
+  return runtime_call([&](Call&) { require(config <= cudaSharedMemBankSizeEightByte); });
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
+  return runtime_call([&](Call&) { required(config) = cudaSharedMemBankSizeFourByte; });
+}
+
+// No cache line persists here.
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  return runtime_call([](Call&) {});
+}
+
+// As with no profiler attached.
+GRIDLOCK_EXPORT cudaError_t cudaProfilerStart() {
+  return runtime_call([](Call&) {});
+}
+
+GRIDLOCK_EXPORT cudaError_t cudaProfilerStop() {
+  return runtime_call([](Call&) {});
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return fault_proof_call([&](Call& call) { required(can) = can_reach(call, device, peer) ? 1 : 0; });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int device, int peer) {
+  return fault_proof_call([&](Call& call) {
+    require(call.device(device) != call.device(peer), Refusal::kInvalidDevice);
+    require(attribute >= cudaDevP2PAttrPerformanceRank && attribute <= cudaDevP2PAttrOnlyPartialNativeAtomicSupported);
+    const bool is_support =
+        attribute != cudaDevP2PAttrPerformanceRank && attribute != cudaDevP2PAttrOnlyPartialNativeAtomicSupported;
+    required(value) = is_support && can_reach(call, device, peer) ? 1 : 0;
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return runtime_call([&](Call& call) {
+    require_flags(flags, 0);
+    require(can_reach(call, call.device(), peer), Refusal::kInvalidDevice);
+    require(call.context.memory().set_peer_access(call.device(), peer, true), Refusal::kPeerAlreadyEnabled);
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return runtime_call([&](Call& call) {
+    require(call.context.memory().set_peer_access(call.device(), call.device(peer), false), Refusal::kPeerNotEnabled);
+  });
+}
+
+}  // extern "C"
+}  // namespace gridlock::api

@@ -1,0 +1,34 @@
+// Every export of NVIDIA's runtime that no other file defines. This file must not see their real declarations.
+#include "api/exports.h"
+
+#include "takeover/takeover.h"
+
+extern "C" {
+
+thread_local constinit bool gridlock_per_thread_stream = false;
+
+// Weak, so that a definition elsewhere takes its place.
+#define ENTRY_POINT(name)                                                       \
+  __attribute__((weak, visibility("default"))) int name() {                     \
+    return gridlock::api::unsupported_call(#name, __builtin_return_address(0)); \
+  }
+
+// A jump leaves the arguments and the return address as they are, whatever the signature.
+#define PER_THREAD_FORM(name, plain)                             \
+  __attribute__((naked, visibility("default"))) void name() {    \
+    asm("movq gridlock_per_thread_stream@gottpoff(%rip), %rax\n" \
+        "movb $1, %fs:(%rax)\n"                                  \
+        "jmp " #plain "@PLT");                                   \
+  }
+
+#include "api/exports.inc"
+
+}  // extern "C"
+
+namespace {
+
+__attribute__((constructor)) void take_over(int /*argc*/, char** /*argv*/, char** environment) {
+  gridlock::takeover::take_over_static_runtimes(environment);
+}
+
+}  // namespace

@@ -1,0 +1,44 @@
+#include "api/runtime.h"
+
+#include <pthread.h>
+
+#include <cstdlib>
+
+#include "api/host_access.h"
+#include "gpu/catalogue.h"
+#include "session/journal.h"
+#include "session/settings.h"
+
+namespace gridlock::api {
+namespace {
+
+// A child has none of the engine's threads.
+bool forked = false;
+
+device::Options options_from_environment() {
+  const session::Settings settings = session::Settings::from_environment();
+  return device::with_cuda_environment(
+      {.gpu = settings.gpu.empty() ? gpu::find_gpu(gpu::kDefaultGpu) : gpu::from_toml(settings.gpu),
+       .devices = settings.devices,
+       .jobs = settings.jobs,
+       .cache = settings.cache,
+       .compiler = settings.compiler});
+}
+
+}  // namespace
+
+Runtime& Runtime::instance() {
+  device::require(!forked, device::Refusal::kForked);
+  static Runtime& runtime = *new Runtime;
+  return runtime;
+}
+
+Runtime::Runtime() : context(options_from_environment(), session::Journal::instance()) {
+  report_host_accesses(context.memory(), context.sink());
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  std::atexit([] {
+    if (!forked) instance().context.shut_down();
+  });
+}
+
+}  // namespace gridlock::api

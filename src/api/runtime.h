@@ -1,0 +1,33 @@
+#pragma once
+
+#include "api/handles.h"
+#include "api/toolkit.h"
+#include "device/context.h"
+
+namespace gridlock::device {
+struct Event;
+class Graph;
+struct Node;
+}  // namespace gridlock::device
+
+namespace gridlock::api {
+
+// The process's GPUs, and the program's handles to what is on them.
+class Runtime {
+ public:
+  // Made by the first call that needs it, and never destroyed. Refused in the child of a fork after that.
+  static Runtime& instance();
+
+  device::Context context;
+  Handles<cudaStream_t, device::Stream> streams;
+  Handles<cudaEvent_t, device::Event> events;
+  Handles<cudaMemPool_t, device::Pool, device::Refusal::kInvalidValue> pools;
+  Handles<cudaGraph_t, device::Graph, device::Refusal::kInvalidValue> graphs;
+  Handles<cudaGraphExec_t, device::Graph, device::Refusal::kInvalidValue> executables;
+  Handles<cudaGraphNode_t, device::Node, device::Refusal::kInvalidValue> nodes;
+
+ private:
+  Runtime();
+};
+
+}  // namespace gridlock::api
