@@ -16,6 +16,7 @@ class Builder {
   [[nodiscard]] Type type(ValueId value) const { return kernel_.types[value]; }
   [[nodiscard]] BlockId block() const { return block_; }
   void move_to(BlockId block) { block_ = block; }
+  [[nodiscard]] PositionId position() const { return position_; }
   void set_position(PositionId position) { position_ = position; }
 
   // Any instruction; returns its new results.
