@@ -1,0 +1,78 @@
+#include "lower/call_plan.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace gridlock::lower {
+namespace {
+
+using Graph = std::vector<std::vector<size_t>>;
+
+void append_in_postorder(const Graph& graph, size_t node, std::vector<bool>& seen, std::vector<size_t>& order) {
+  if (seen[node]) return;
+  seen[node] = true;
+  for (const size_t next : graph[node]) append_in_postorder(graph, next, seen, order);
+  order.push_back(node);
+}
+
+}  // namespace
+
+CallPlan::CallPlan(const ptx::Reach& reach)
+    : reach_(reach), component_(reach.functions().size()), shared_(reach.functions().size()) {
+  find_components();
+  for (const ptx::ReachedFunction& caller : reach.functions()) {
+    shared_[caller.index] = std::ranges::any_of(
+        caller.callees, [&](size_t callee) { return may_reenter(caller, reach.functions()[callee]); });
+  }
+  while (share_one_if_over_budget()) {
+  }
+}
+
+// Kosaraju's algorithm.
+void CallPlan::find_components() {
+  Graph callees;
+  Graph callers(component_.size());
+  for (const ptx::ReachedFunction& function : reach_.functions()) {
+    callees.push_back(function.callees);
+    for (const size_t callee : function.callees) callers[callee].push_back(function.index);
+  }
+  std::vector<bool> seen(component_.size());
+  append_in_postorder(callees, 0, seen, callees_first_);
+  seen.flip();
+  for (const size_t root : std::views::reverse(callees_first_)) {
+    std::vector<size_t> members;
+    append_in_postorder(callers, root, seen, members);
+    for (const size_t member : members) component_[member] = root;
+  }
+}
+
+// Counts are floats because they can grow exponentially with the depth of the calls.
+bool CallPlan::share_one_if_over_budget() {
+  const auto& functions = reach_.functions();
+  std::vector<double> inlined_size(functions.size());
+  for (const size_t index : callees_first_) {
+    inlined_size[index] = functions[index].body.statements.size();
+    for (const size_t callee : functions[index].callees)
+      inlined_size[index] += shared_[callee] ? 0 : inlined_size[callee];
+  }
+
+  std::vector<double> copies(functions.size());
+  std::vector<double> saving(functions.size());
+  double total = 0;
+  for (const size_t index : std::views::reverse(callees_first_)) {
+    if (index == 0 || shared_[index]) copies[index] = 1;
+    for (const size_t callee : functions[index].callees) copies[callee] += copies[index];
+  }
+  for (const size_t index : callees_first_) {
+    if (shared_[index]) copies[index] = 1;
+    total += copies[index] * functions[index].body.statements.size();
+    saving[index] = (copies[index] - 1) * inlined_size[index];
+  }
+
+  const auto best = std::ranges::max_element(saving);
+  if (total <= kInliningBudget || *best == 0) return false;
+  shared_[best - saving.begin()] = true;
+  return true;
+}
+
+}  // namespace gridlock::lower
