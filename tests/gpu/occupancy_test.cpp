@@ -14,6 +14,8 @@ namespace {
 
 using testing::ElementsAre;
 
+std::mt19937 seeded(uint32_t seed) { return std::mt19937(seed); }
+
 BlockNeeds random_needs(const Architecture& arch, std::mt19937& random) {
   const auto up_to = [&](uint32_t most) { return static_cast<uint32_t>(random() % (most + 1)); };
   return {
@@ -82,7 +84,7 @@ TEST(Occupancy, EqualsTheToolkitsOnAMillionKernels) {
   for (const Architecture& arch : architectures()) {
     if (arch.cc.major >= 3) gpus.push_back({.sms = 1, .arch = arch});
   }
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   for (int i = 0; i < 1'000'000; ++i) {
     const Gpu& gpu = gpus[i % gpus.size()];
     const BlockNeeds needs = random_needs(gpu.arch, random);
@@ -144,7 +146,7 @@ TEST(Advice, NamesTheNearestChange) {
 }
 
 TEST(Advice, AlwaysWorksAndIsTight) {
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   for (const Gpu& gpu : catalogue()) {
     for (int i = 0; i < 100; ++i) {
       const BlockNeeds needs = random_needs(gpu.arch, random);

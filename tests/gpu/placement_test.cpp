@@ -116,8 +116,8 @@ TEST(Placement, TheHardwareChoosesAnSmWithTheMostRoom) {
       if (row["last_start_us"] > row["launched_us"] + 100) break;  // it had to wait for blocks to end
       const Demand demand = demand_of(h100(), needs_of(row, row.integer("carveout")), 0);
       std::vector<Holding> held(sms.size());
-      std::vector<uint32_t> room;
-      for (size_t sm = 0; sm < sms.size(); ++sm) room.push_back(sms[sm].room(demand, held[sm]));
+      std::vector<uint32_t> room(sms.size());
+      for (size_t sm = 0; sm < sms.size(); ++sm) room[sm] = sms[sm].room(demand, held[sm]);
       uint32_t least_room_taken = kUnlimited;
       for (const uint32_t sm : row.list("smids")) {
         least_room_taken = std::min(least_room_taken, room[sm]);
