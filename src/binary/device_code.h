@@ -38,13 +38,29 @@ class DeviceCode {
   const Resources& resources(std::string_view symbol);
 
  private:
+  // The table holds at least `wanted` or, if that is empty, every kernel.
+  struct Figures {
+    ResourceTable table;
+    bool is_complete = true;
+  };
+
+  bool choose_ptx();
+  Figures figures(std::string_view wanted);
+  std::optional<Figures> assembled_for(Target target, std::string_view wanted);
+  Figures estimated(std::string_view wanted);
+  void learn(std::string_view wanted);
+
   Image image_;
   Options options_;
   std::optional<Ptx> ptx_;
-  std::optional<ResourceTable> kernels_;
+  std::vector<std::string_view> ptxas_options_;  // for each of the PTX's modules
+  Figures known_{.is_complete = false};
 };
 
 // Whether DeviceCode::ptx could succeed on some GPU.
 [[nodiscard]] bool has_ptx(const Image& image);
+
+// Throws InputError, naming the fix, if these modules have kernels and none of them has PTX.
+void require_ptx(const std::vector<Image>& images);
 
 }  // namespace gridlock::binary

@@ -16,8 +16,9 @@ struct Target {
   Reach reach = Reach::kPortable;
 
   [[nodiscard]] std::string name() const;  // "sm_90a"
-  // Whether a real GPU of this capability runs PTX with this target.
+  // Whether a real GPU of this capability runs PTX, or machine code, with this target.
   [[nodiscard]] bool ptx_runs_on(unsigned gpu_sm) const;
+  [[nodiscard]] bool cubin_runs_on(unsigned gpu_sm) const;
 
   auto operator<=>(const Target&) const = default;
 };
@@ -32,6 +33,7 @@ struct Entry {
   Compression compression = Compression::kNone;
   std::string_view payload;
   uint64_t uncompressed_size = 0;
+  std::string_view ptxas_options;  // those that the build gave for this PTX
 
   // Decompresses. Throws InputError if it is damaged.
   [[nodiscard]] std::string contents() const;

@@ -33,6 +33,8 @@ Descriptor::~Descriptor() {
   errno = earlier_error;
 }
 
+std::string Descriptor::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), number_); }
+
 std::optional<std::string> Descriptor::read_all() const {
   std::string bytes;
   std::array<char, 16384> chunk;
@@ -43,9 +45,9 @@ std::optional<std::string> Descriptor::read_all() const {
   return bytes;
 }
 
-bool Descriptor::write_all(std::string_view bytes) const {
+bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(number_, bytes.data(), bytes.size()));
+    const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
     if (count < 0) return false;
     bytes.remove_prefix(count);
   }
@@ -92,6 +94,27 @@ bool try_write_file_atomically(const std::filesystem::path& path, std::string_vi
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
   if (!try_write_file_atomically(path, contents)) fail("write", path);
+}
+
+std::string stamp_of(const std::filesystem::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "";
+  return fmt::format("{}-{}-{}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+std::filesystem::path ScratchFolder::temporary_folder() {
+  std::error_code missing;
+  const auto folder = std::filesystem::temp_directory_path(missing);
+  return missing ? "/tmp" : folder;
+}
+
+ScratchFolder::ScratchFolder(const std::filesystem::path& parent) : path_(temporary_sibling(parent / "")) {
+  if (mkdir(path_.c_str(), S_IRWXU) != 0) fail("write in", parent);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path) {

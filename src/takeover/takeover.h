@@ -7,6 +7,9 @@ namespace gridlock::takeover {
 // other initialisation, not even the C library's, and never throws. Calling it again, after a dlopen, is harmless.
 //
 // An entry point that the library does not export keeps NVIDIA's code, so export them all.
-void take_over_static_runtimes() noexcept;
+//
+// `environment` is the constructor's third argument, after argc and argv. It leads to the supervisor, which is told if
+// the executable cannot be taken over; the process then ends.
+void take_over_static_runtimes(char** environment) noexcept;
 
 }  // namespace gridlock::takeover

@@ -11,7 +11,4 @@ std::filesystem::path compiler_helper();  // libexec/gridlock/gridlock-compile
 // A folder that only this user can enter: under XDG_CACHE_HOME, or the temporary folder if that cannot be written.
 std::filesystem::path cache_folder();
 
-// On PATH, else in a usual place for a toolkit, else the one that gridlock was built with. Throws InputError.
-std::filesystem::path find_nvcc();
-
 }  // namespace gridlock::tools

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <string>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -12,8 +14,10 @@ namespace gridlock::tools {
 using Action = std::function<int()>;
 
 // Each verb is one file, with one function that declares its options on `verb`, and one row in main.cpp.
-Action define_run(CLI::App& verb);
 Action define_occupancy(CLI::App& verb);
 Action define_gpus(CLI::App& verb);
+
+// A verb that runs a program finds its name and arguments, untouched, in `program` by the time of its action.
+Action define_run(CLI::App& verb, const std::vector<std::string>& program);
 
 }  // namespace gridlock::tools

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+namespace gridlock::binary {
+
+// "nvcc", "ptxas" or "nvlink": on PATH, else under CUDA_HOME, CUDA_PATH or /usr/local/cuda, else in the toolkit that
+// gridlock was built with.
+std::optional<std::filesystem::path> find_toolkit_program(std::string_view name);
+
+// Whether a source file belongs to the toolkit or the system, so that a finding should point at its caller instead.
+[[nodiscard]] bool is_library_header(std::string_view path);
+
+}  // namespace gridlock::binary

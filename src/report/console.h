@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+#include "report/text.h"
+
+namespace gridlock::report {
+
+// Standard error. On a terminal it has colour, unless NO_COLOR is set, and a progress line.
+class Console {
+ public:
+  Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { progress(""); }
+
+  void print(const Finding& finding, Role role);
+  // Why gridlock cannot go on. The message may have several lines.
+  void error(std::string_view message);
+  // Replaces the progress line. An empty text removes it.
+  void progress(std::string_view text);
+
+ private:
+  Style style_;
+  bool is_terminal_;
+  bool shows_progress_ = false;
+  bool has_printed_ = false;
+};
+
+}  // namespace gridlock::report

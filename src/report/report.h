@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/finding.h"
+#include "report/sink.h"
+
+namespace gridlock::report {
+
+// One run, over all the program's processes.
+class Report {
+ public:
+  struct Launches {
+    LaunchRecord like;
+    uint64_t count = 0;
+  };
+
+  // Both return false for a repetition, and past the first hundred of a cause.
+  bool add_finding(const Finding& finding);
+  bool add_note(const Finding& note);
+  void add_launches(const LaunchRecord& like, uint64_t count);
+
+  [[nodiscard]] Outcome outcome() const;
+  // Hangs first, and otherwise in the order of arrival, so that the root cause leads.
+  [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
+  [[nodiscard]] const std::vector<Finding>& notes() const { return notes_; }
+  [[nodiscard]] const std::vector<Launches>& launches() const { return launches_; }
+
+  std::string gpu;
+  std::optional<int> program_exit;  // as a shell gives it; nothing if gridlock ended the program
+  bool stopped = false;             // by the time limit, or from outside
+
+ private:
+  std::vector<Finding> findings_;
+  std::vector<Finding> notes_;
+  std::vector<Launches> launches_;
+  std::map<LaunchRecord, size_t> launch_index_;
+};
+
+inline constexpr int kCannotStart = 125;
+
+// For kPass the status is the program's own, which this does not know: it returns 0.
+int exit_status_of(Outcome outcome);
+
+}  // namespace gridlock::report

@@ -1,0 +1,73 @@
+#include "session/collector.h"
+
+#include <algorithm>
+
+#include "session/encoding.h"
+
+namespace gridlock::session {
+
+Collector::Collector(Options options) : options_(std::move(options)) {}
+
+std::string Collector::variable() const { return std::string(kMailboxVariable) + '=' + mailbox_->address(); }
+
+void Collector::collect() {
+  for (const Mailbox::Message& message : mailbox_->take()) receive(message);
+}
+
+void Collector::receive(const Mailbox::Message& message) {
+  switch (message.topic) {
+    case Topic::kFinding:
+      add_finding(decode_finding(message.body));
+      break;
+    case Topic::kNote:
+      add_note(decode_finding(message.body));
+      break;
+    case Topic::kLaunch:
+      launches_.push_back(message);
+      break;
+    case Topic::kProgress:
+      if (options_.console != nullptr) options_.console->progress(message.body);
+      break;
+    case Topic::kListening:
+      listeners_.insert(message.sender);
+      break;
+    case Topic::kAnswer:
+      asked_.erase(message.sender);
+      if (!message.body.empty()) add_note(decode_finding(message.body));
+      break;
+    case Topic::kEnded:
+      ended_.insert(message.sender);
+      break;
+  }
+}
+
+void Collector::add_finding(report::Finding finding) {
+  finding.replay = options_.replay;
+  if (options_.allowed.contains(finding.cause)) {
+    add_note(finding);
+  } else if (report_.add_finding(finding) && options_.console != nullptr) {
+    options_.console->print(finding, report::Role::kFinding);
+  }
+}
+
+void Collector::add_note(const report::Finding& note) {
+  if (report_.add_note(note) && options_.console != nullptr) options_.console->print(note, report::Role::kNote);
+}
+
+void Collector::ask() {
+  collect();
+  asked_ = listeners_;
+  mailbox_->ask();
+}
+
+bool Collector::awaits_answers() const {
+  return std::ranges::any_of(asked_, [](pid_t process) { return kill(process, 0) == 0; });
+}
+
+report::Report Collector::finish() {
+  collect();
+  for (const Mailbox::Message& launch : launches_) report_.add_launches(decode_launch(launch.body), *launch.counter);
+  return std::move(report_);
+}
+
+}  // namespace gridlock::session

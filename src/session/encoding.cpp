@@ -1,0 +1,35 @@
+#include "session/encoding.h"
+
+#include <nlohmann/json.hpp>
+
+namespace gridlock {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dim3, x, y, z)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, line, column, ptx)
+}  // namespace gridlock
+
+namespace gridlock::report {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Label, where, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fact, name, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, cause, message, kernel, labels, facts, help, replay)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRecord, kernel, grid, block, registers, shared_bytes, blocks_per_sm,
+                                   limited_by)
+}  // namespace gridlock::report
+
+namespace gridlock::session {
+namespace {
+
+std::string to_cbor(const nlohmann::json& value) {
+  std::string body;
+  nlohmann::json::to_cbor(value, body);
+  return body;
+}
+
+}  // namespace
+
+std::string encode(const report::Finding& finding) { return to_cbor(finding); }
+std::string encode(const report::LaunchRecord& launch) { return to_cbor(launch); }
+
+report::Finding decode_finding(std::string_view body) { return nlohmann::json::from_cbor(body); }
+report::LaunchRecord decode_launch(std::string_view body) { return nlohmann::json::from_cbor(body); }
+
+}  // namespace gridlock::session

@@ -1,0 +1,79 @@
+#include "session/journal.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+
+#include "report/console.h"
+#include "report/report.h"
+#include "session/encoding.h"
+#include "session/mailbox.h"
+#include "support/signals.h"
+
+namespace gridlock::session {
+namespace {
+
+report::LaunchCounter* post(Mailbox* mailbox, Topic topic, std::string_view body = {}) {
+  return mailbox == nullptr ? nullptr : mailbox->post(topic, body);
+}
+
+void flush_unless_held(FILE* file, std::ostream& stream) {
+  if (ftrylockfile(file) != 0) return;
+  stream.flush();
+  fflush(file);
+  funlockfile(file);
+}
+
+}  // namespace
+
+Journal::Journal() {
+  if (const char* address = std::getenv(kMailboxVariable)) mailbox_ = Mailbox::open(address);
+}
+
+Journal::~Journal() = default;
+
+Journal& Journal::instance() {
+  static Journal& journal = *new Journal;
+  return journal;
+}
+
+void Journal::finding(const report::Finding& finding) {
+  if (post(mailbox_.get(), Topic::kFinding, encode(finding)) != nullptr) return;
+  report::Console().print(finding, report::Role::kFinding);
+}
+
+void Journal::note(const report::Finding& note) {
+  if (post(mailbox_.get(), Topic::kNote, encode(note)) != nullptr) return;
+  report::Console().print(note, report::Role::kNote);
+}
+
+report::LaunchCounter& Journal::launch_counter(const report::LaunchRecord& launch) {
+  static report::LaunchCounter unlisted;
+  report::LaunchCounter* counter = post(mailbox_.get(), Topic::kLaunch, encode(launch));
+  return counter != nullptr ? *counter : unlisted;
+}
+
+void Journal::progress(std::string_view text) { post(mailbox_.get(), Topic::kProgress, text); }
+
+void Journal::answer_with(std::function<std::optional<report::Finding>()> describe) {
+  if (!mailbox_) return;
+  thread_without_signals([this, describe = std::move(describe), seen = mailbox_->questions()]() mutable {
+    for (;;) {
+      seen = mailbox_->await_question(seen);
+      const auto standing = describe();
+      mailbox_->post(Topic::kAnswer, standing ? encode(*standing) : "");
+    }
+  }).detach();
+  mailbox_->post(Topic::kListening, {});
+}
+
+void Journal::end_process() {
+  post(mailbox_.get(), Topic::kEnded);
+  flush_unless_held(stdout, std::cout);
+  flush_unless_held(stderr, std::clog);
+  _exit(report::exit_status_of(report::Outcome::kHang));
+}
+
+}  // namespace gridlock::session

@@ -1,0 +1,77 @@
+#include "session/settings.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace gridlock::session {
+namespace {
+
+void for_each_field(auto& settings, auto visit) {
+  visit("GRIDLOCK_GPU", settings.gpu);
+  visit("GRIDLOCK_DEVICES", settings.devices);
+  visit("GRIDLOCK_JOBS", settings.jobs);
+  visit("GRIDLOCK_SEED", settings.seed);
+  visit("GRIDLOCK_ORDER", settings.order);
+  visit("GRIDLOCK_CHECKS", settings.checks);
+  visit("GRIDLOCK_CACHE", settings.cache);
+  visit("GRIDLOCK_COMPILER", settings.compiler);
+}
+
+std::string to_text(const std::string& text) { return text; }
+std::string to_text(unsigned count) { return std::to_string(count); }
+std::string to_text(std::optional<uint64_t> number) { return number ? std::to_string(*number) : ""; }
+std::string to_text(Order order) { return order == Order::kAny ? "any" : "index"; }
+std::string to_text(const std::vector<std::string>& words) { return fmt::to_string(fmt::join(words, ",")); }
+
+// Each returns whether the text is well formed.
+bool parse(std::string_view text, std::assignable_from<std::string_view> auto&& field) {
+  field = text;
+  return true;
+}
+
+bool parse(std::string_view text, unsigned& count) {
+  count = whole_number<unsigned>(text).value_or(0);
+  return count > 0;
+}
+
+bool parse(std::string_view text, std::optional<uint64_t>& number) {
+  number = whole_number<uint64_t>(text);
+  return number.has_value();
+}
+
+bool parse(std::string_view text, Order& order) {
+  order = text == to_text(Order::kAny) ? Order::kAny : Order::kIndex;
+  return text == to_text(order);
+}
+
+bool parse(std::string_view text, std::vector<std::string>& words) {
+  for (const std::string_view word : pieces_of(text, ',')) words.emplace_back(word);
+  return true;
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  Settings settings;
+  for_each_field(settings, [](const char* name, auto& field) {
+    const char* text = std::getenv(name);
+    if (text != nullptr && *text != '\0' && !parse(text, field)) {
+      throw InputError(fmt::format("{} has the malformed value '{}'; leave it as gridlock sets it", name, text));
+    }
+  });
+  return settings;
+}
+
+std::vector<std::string> Settings::to_environment() const {
+  std::vector<std::string> variables;
+  for_each_field(*this, [&](const char* name, const auto& field) {
+    variables.push_back(fmt::format("{}={}", name, to_text(field)));
+  });
+  return variables;
+}
+
+}  // namespace gridlock::session

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/gpu.h"
+#include "supervisor/run.h"
+
+namespace gridlock::tools {
+
+// The options of every verb that runs a program, as they were typed.
+struct ProgramOptions {
+  std::string gpu;
+  std::optional<uint32_t> sms;
+  unsigned devices = 1;
+  std::optional<uint64_t> memory_bytes;
+  std::optional<unsigned> jobs;
+  std::vector<std::string> allowed;
+  std::optional<double> time_limit;
+  std::string nvcc_flags;
+};
+
+// With --sms and --memory applied. Throws InputError.
+gpu::Gpu chosen_gpu(const ProgramOptions& options);
+
+// Finds or compiles the program, checks that gridlock can get into it, and works out its environment.
+// Throws InputError.
+supervisor::Plan plan_run(const ProgramOptions& options, const gpu::Gpu& gpu, const std::vector<std::string>& program);
+
+}  // namespace gridlock::tools

@@ -1,0 +1,8 @@
+add_executable(stand_in stand_in.cpp)
+gridlock_link(stand_in session)
+
+foreach(group Outcomes Transparency Ending BadInput Sources Installed)
+  add_test(NAME command/${group} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run_test.py ${group})
+  set_tests_properties(command/${group} PROPERTIES LABELS command TIMEOUT 120
+                       ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};NVCC=${GRIDLOCK_NVCC}")
+endforeach()
