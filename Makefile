@@ -1,0 +1,30 @@
+# A thin front to the CMake presets.
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+.PHONY: all setup configure test demo install lint clean
+
+all: configure
+	cmake --build --preset default --target src/all
+
+setup:
+	@scripts/setup
+
+configure: setup
+	@test -e build/build.ninja || cmake --preset default
+
+test: configure
+	cmake --build --preset default
+	ctest --preset default --parallel $(JOBS)
+
+demo: all
+	@scripts/demo
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+lint: all
+	scripts/lint
+
+clean:
+	rm -rf build
