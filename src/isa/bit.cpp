@@ -40,7 +40,8 @@ void find_nth(Operands& op) {
   const Value bits = select(backward, reverse(op.a) >> (op.b ^ 31), select(op.c == 0, ahead & 1, ahead));
   const Value skipped = max(absolute(op.c).as_unsigned(), 1) - 1;
   const Value distance = position_of_set_bit(bits, skipped);
-  op.d = select(skipped < count_ones(bits), select(backward, op.b - distance, op.b + distance), -1);
+  const Value found = select(skipped < count_ones(bits), select(backward, op.b - distance, op.b + distance), -1);
+  op.d = select(op.c == INT32_MIN, found.constant(0), found);  // as on an H100
 }
 
 void insert(Operands& op) {

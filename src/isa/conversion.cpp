@@ -9,9 +9,10 @@ namespace {
 
 using ir::Op;
 
+// An H100 ignores .ftz on the way to a half.
 Value source(const Operands& op) {
-  if (!op.has("ftz") || op.a.type() == Type::kF64 || op.a.type() == Type::kF16) return widen(op.a);
-  return canonical(flush(widen(op.a)));
+  const bool flushes = op.has("ftz") && op.a.type() != Type::kF64 && op.type() != Type::kF16;
+  return flushes ? canonical(flush(widen(op.a))) : widen(op.a);
 }
 
 Value saturate_if_asked(const Operands& op, Value value) { return op.has("sat") ? saturate(value) : value; }

@@ -1,6 +1,7 @@
 // Matrices on their way between memory and a warp's registers.
 #include <utility>
 
+#include "isa/access.h"
 #include "isa/fragments.h"
 #include "isa/instruction.h"
 
@@ -10,14 +11,8 @@ namespace {
 Value lane(const Operands& op) { return op.special(ir::Special::kLane); }
 Value read_lane(Value met, Value lane) { return emit(ir::Op::kReadLane, met.type(), {met, lane}); }
 
-Value load(const Address& address, Type type) {
-  ir::Builder& builder = address.value.builder();
-  return {builder, builder.load({address.space}, address.value.id(), storage(type), 1)[0], type};
-}
-
-void store(const Address& address, Value value) {
-  value.builder().store({address.space}, address.value.id(), {value.id()});
-}
+Value load_from(const Address& address, Type type) { return load({address.space}, address.value, type, 1)[0]; }
+void store_to(const Address& address, Value value) { store({address.space}, address.value, {&value, 1}); }
 
 // Each register is an 8 by 8 matrix of half-words.
 Values transpose(const Operands& op, const Values& matrices) {
@@ -48,7 +43,7 @@ std::vector<Address> word_addresses(const Operands& op) {
 
 void load_matrices(Operands& op) {
   Values matrices;
-  for (const Address& address : word_addresses(op)) matrices.push_back(load(address, Type::kB32));
+  for (const Address& address : word_addresses(op)) matrices.push_back(load_from(address, Type::kB32));
   op.d.write_vector(op.has("trans") ? transpose(op, matrices) : matrices);
 }
 
@@ -56,7 +51,7 @@ void store_matrices(Operands& op) {
   const std::vector<Address> addresses = word_addresses(op);
   Values matrices = read_registers(op["a"], addresses.size());
   if (op.has("trans")) matrices = transpose(op, matrices);
-  for (size_t i = 0; i < addresses.size(); ++i) store(addresses[i], matrices[i]);
+  for (size_t i = 0; i < addresses.size(); ++i) store_to(addresses[i], matrices[i]);
 }
 
 abi::Fragment wmma_fragment(const Operands& op) {
@@ -102,7 +97,7 @@ void load_fragment(Operands& op) {
   Values registers;
   Values parts;
   for (const Address& address : addresses) {
-    parts.push_back(load(address, type));
+    parts.push_back(load_from(address, type));
     if (parts.size() * ptx::bits(type) >= 32) registers.push_back(pack(std::exchange(parts, {}), register_type(op)));
   }
   // The multiplicands of half precision always have eight registers, and repeat themselves to fill them.
@@ -117,11 +112,11 @@ void store_fragment(Operands& op) {
   auto address = addresses.begin();
   for (const Value& whole :
        read_registers(op["a"], addresses.size() * ptx::bits(type) / ptx::bits(register_type(op)))) {
-    for (const Value& part : unpack(whole, type)) store(*address++, part);
+    for (const Value& part : unpack(whole, type)) store_to(*address++, part);
   }
 }
 
-#define MATRICES ".sync.aligned.m8n8.{x1,x2,x4}.trans?.{shared,shared::cta}?.b16"
+#define MATRICES ".sync.aligned.m8n8.{x1,x2,x4}.trans?." PTX_OWN_SHARED "?.b16"
 #define WMMA ".sync.aligned?.{global,shared,shared::cta}?"
 #define LOAD " {d}, [matrix], stride:u32?"
 #define STORE " [matrix], {a}, stride:u32?"

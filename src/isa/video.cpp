@@ -1,4 +1,7 @@
 // The video instructions, which work on the bytes and half-words that their operands' selectors name.
+//
+// Today's GPUs emulate the scalar ones, and depart from the manual in saturation, in the .h1 merge and in vmad's signs.
+// We do as an H100 does.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -24,7 +27,7 @@ Value average(const Operands&, Value a, Value b) { return select(a + b < 0, a + 
 Value test(const Operands& op, Value a, Value b) { return to_number(holds(op, a, b), a.type()); }
 
 Value shift_amount(const Operands& op, Value b) { return op.has("wrap") ? b & 31 : min(b, 32); }
-Value shift_left(const Operands& op, Value a, Value b) { return field(a << shift_amount(op, b), 0, 34); }
+Value shift_left(const Operands& op, Value a, Value b) { return a << shift_amount(op, b); }
 Value shift_right(const Operands& op, Value a, Value b) { return a >> shift_amount(op, b); }
 
 // The fields that a selector such as h1 or b3210 names.
@@ -50,8 +53,15 @@ Value merge(Value into, Value part, unsigned index, unsigned bits) {
   return (into & ~mask) | ((part.as(into.type()) << (index * bits)) & mask);
 }
 
-Value saturate_if_asked(const Operands& op, Value value, unsigned bits) {
-  return op.has("sat") ? clamp_to_integer(value, bits, ptx::is_signed(op.d.type())) : value;
+Value saturate(const Operands& op, Value value, unsigned bits) {
+  return clamp_to_integer(value, bits, ptx::is_signed(op.d.type()));
+}
+
+Value saturate_scalar(const Operands& op, Value exact, unsigned bits, bool is_shift) {
+  const bool is_signed = ptx::is_signed(op.d.type());
+  if (is_shift) return saturate(op, field(exact, 0, 34), 32);
+  if (bits < 32) return min(exact.as_unsigned(), low_bits(bits - is_signed));
+  return is_signed ? saturate(op, exact, 32) : max(exact, 0);
 }
 
 Value scalar_operand(const Operand& operand) {
@@ -66,23 +76,29 @@ void scalar(Operands& op) {
     throw InputError("a fourth operand goes with .add, .min, .max or a selector on the destination");
   }
   const Value exact = Operation(op, scalar_operand(op["a"]), scalar_operand(op["b"]));
-  Value result = saturate_if_asked(op, exact, bits);
+  const bool is_shift = Operation == shift_left || Operation == shift_right;
+  const bool keeps_one_word = Operation == add || Operation == subtract || (is_shift && op.has("sat"));
+  Value result = op.has("sat") ? saturate_scalar(op, exact, bits, is_shift) : exact;
+  if (keeps_one_word) result = result.as(Type::kS32);
+  result = result.as(ptx::type_of(ptx::kind(op.d.type()), 64));
   if (op.has("add")) result = result + op.c.as(Type::kS64);
   if (op.has("min")) result = min(result, op.c.as(Type::kS64));
   if (op.has("max")) result = max(result, op.c.as(Type::kS64));
-  op.d = bits == 32 ? result.as(op.d.type()) : merge(op.c, result, indices[0], bits);
+  if (bits == 16) result = result >> (16 * indices[0]);
+  op.d = bits == 32 ? result : merge(op.c, result, indices[0], bits);
 }
 
 void multiply_add(Operands& op) {
   const bool negates_product = op["a"].source().negated != op["b"].source().negated;
   const bool negates_c = op["c"].source().negated;
   const bool is_signed = op.a.is_signed() || op.b.is_signed() || negates_product || negates_c;
-  const Value product = scalar_operand(op["a"]) * scalar_operand(op["b"]);
-  const Value addend = (negates_c ? ~op.c : op.c).as(is_signed ? Type::kS32 : Type::kU32);
+  const auto extended = [](Value word) { return word.as(Type::kS32).as(Type::kS64); };
+  const Value product = extended(scalar_operand(op["a"])) * extended(scalar_operand(op["b"]));
   const unsigned carry = op.has("po") || negates_product || negates_c;
-  Value sum = ((negates_product ? ~product : product) + addend.as(Type::kS64) + carry);
-  sum = sum.as(is_signed ? Type::kS64 : Type::kU64) >> (op.has("shr7") ? 7 : (op.has("shr15") ? 15 : 0));
-  op.d = (op.has("sat") ? clamp_to_integer(sum, 32, is_signed) : sum).as(op.d.type());
+  const Value sum = (negates_product ? ~product : product) + extended(negates_c ? ~op.c : op.c) + carry;
+  const unsigned scale = op.has("shr7") ? 7 : (op.has("shr15") ? 15 : 0);
+  const Value scaled = (sum.as(is_signed ? Type::kS64 : Type::kU64) >> scale).as_signed();
+  op.d = op.has("sat") ? clamp_to_integer(scaled, 32, is_signed) : scaled;
 }
 
 // The fields of a and b are numbered through both registers.
@@ -107,7 +123,8 @@ void packed(Operands& op) {
   Value result = op.c;
   for (const unsigned i : selection(op.d, kFirst).indices) {
     if (i >= Count) throw InputError(fmt::format("this instruction's destination takes a part of .{}", kFirst));
-    const Value element = saturate_if_asked(op, Operation(op, a[i], b[i]), kBits);
+    const Value exact = Operation(op, a[i], b[i]);
+    const Value element = op.has("sat") ? saturate(op, exact, kBits) : exact;
     result = op.has("add") ? result + element : merge(result, element, i, kBits);
   }
   op.d = result;
@@ -127,7 +144,7 @@ constexpr Instruction kInstructions[] = {
     {.syntax = "vmax" SCALAR, .since = 20, .lower = scalar<larger>},
     {.syntax = "vshl" SHIFT, .since = 20, .lower = scalar<shift_left>},
     {.syntax = "vshr" SHIFT, .since = 20, .lower = scalar<shift_right>},
-    {.syntax = "vset" TEST ".{add,min,max}? d:u32, a, b:1, c:u32?", .since = 20, .lower = scalar<test>},
+    {.syntax = "vset" TEST ".{add,min,max}? d, a, b:1, c?", .since = 20, .lower = scalar<test>},
     {.syntax = "vmad" TYPES ".po?.sat?.{shr7,shr15}? d, a:1, b:2, c", .since = 20, .lower = multiply_add},
     {.syntax = "vadd2" PACKED, .since = 30, .lower = packed<add, 2>},
     {.syntax = "vsub2" PACKED, .since = 30, .lower = packed<subtract, 2>},

@@ -179,7 +179,8 @@ void accumulate(const abi::MatrixProduct& product, const DenseMatrix<T>& a, cons
   if (!is_integer(product.a_element())) {
     const T sign = product.negates ? -1 : 1;
     for_each_accumulator(product.shape(), accumulators, [&](uint64_t& value, unsigned row, unsigned column) {
-      value = result_bits(std::bit_cast<float>(static_cast<uint32_t>(value)) + sign * sums.at(row, column));
+      const T sum = sign * sums.at(row, column) + 0;  // a tensor core never gives -0
+      value = result_bits(std::bit_cast<float>(static_cast<uint32_t>(value)) + sum);
     });
     return;
   }
