@@ -5,6 +5,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/format.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -12,7 +13,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
-#include <optional>
 
 #include "binary/toolkit.h"
 
@@ -65,13 +65,6 @@ std::vector<SourceLine> inlined_places(Dwfl_Module* module, Dwarf_Addr address) 
   return places;
 }
 
-bool is_launch_stub(std::string_view function) { return function.find("__device_stub_") != std::string_view::npos; }
-
-// nvcc names the stub of _Z1kPi "__device_stub__Z1kPi", and mangles that again.
-bool is_stub_of(std::string_view stub, const std::string& kernel) {
-  return !kernel.empty() && stub.find("__device_stub_" + kernel) != std::string_view::npos;
-}
-
 // By its name alone, for code without debug information.
 bool is_library_function(std::string_view function) {
   if (function.find("gridlock::") != std::string_view::npos) return true;
@@ -96,6 +89,10 @@ class Process {
 
   [[nodiscard]] Dwfl_Module* module_at(Dwarf_Addr address) const { return LIBDW(dwfl_addrmodule)(dwfl_, address); }
 
+  [[nodiscard]] bool is_preloaded_library(const Dwfl_Module* module) const {
+    return module == module_at(reinterpret_cast<Dwarf_Addr>(&libdw)) && module != module_at(getauxval(AT_ENTRY));
+  }
+
  private:
   // Only the objects' own debug information is used: the standard search may ask a server.
   static int find_no_debug_file(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*, GElf_Word,
@@ -107,12 +104,37 @@ class Process {
   Dwfl* dwfl_ = LIBDW(dwfl_begin)(&callbacks_);
 };
 
-std::optional<HostPlace> users_place(const std::string& function, const std::vector<SourceLine>& places) {
-  if (places.empty() && !function.empty() && !is_library_function(function)) return HostPlace{{}, function};
-  for (const SourceLine& place : places) {
-    if (!is_library_header(place.file)) return HostPlace{place, function};
+// A call, inlined or not.
+struct Frame {
+  std::string symbol;
+  SourceLine where;  // empty without debug information
+};
+
+std::vector<Frame> frames_of(std::span<const void* const> return_addresses) {
+  const Process process;
+  std::vector<Frame> frames;
+  for (const void* return_address : return_addresses) {
+    const Dwarf_Addr call = reinterpret_cast<Dwarf_Addr>(return_address) - 1;
+    Dwfl_Module* module = process.module_at(call);
+    if (module == nullptr || process.is_preloaded_library(module)) continue;
+    const char* symbol = LIBDW(dwfl_module_addrname)(module, call);
+    std::vector<SourceLine> places = inlined_places(module, call);
+    if (places.empty()) places.emplace_back();
+    for (SourceLine& place : places) frames.push_back({symbol == nullptr ? "" : symbol, std::move(place)});
   }
-  return std::nullopt;
+  return frames;
+}
+
+bool is_users(const Frame& frame) {
+  if (!frame.where.file.empty()) return !is_library_header(frame.where.file);
+  return !frame.symbol.empty() && !is_library_function(demangle(frame.symbol));
+}
+
+// A kernel is also a host function, which only calls the stub that nvcc writes for it.
+bool is_kernel(const Frame& frame, const Frame& callee) {
+  if (!callee.where.file.empty()) return callee.where.file.ends_with(".stub.c");
+  const bool calls_templates_stub = callee.symbol.find("__wrapper__device_stub_") != std::string::npos;
+  return calls_templates_stub || callee.symbol.find("__device_stub_" + frame.symbol) != std::string::npos;
 }
 
 }  // namespace
@@ -132,23 +154,14 @@ std::string HostPlace::text() const {
 
 HostPlace host_place(std::span<const void* const> return_addresses) {
   if (libdw() == nullptr) return {};
-  const Process process;
-  std::optional<HostPlace> kernel;  // its host function, which calls the stub, stands in if no caller is known
-  std::string callee;
-  for (const void* return_address : return_addresses) {
-    const Dwarf_Addr call = reinterpret_cast<Dwarf_Addr>(return_address) - 1;
-    Dwfl_Module* module = process.module_at(call);
-    if (module == nullptr) continue;
-    const char* symbol = LIBDW(dwfl_module_addrname)(module, call);
-    const std::string name = symbol == nullptr ? "" : symbol;
-    const bool is_kernel = is_stub_of(callee, name);
-    callee = name;
-    auto place = users_place(demangle(name), inlined_places(module, call));
-    if (!place || is_launch_stub(name)) continue;
-    if (!is_kernel) return *place;
-    kernel = std::move(place);
+  const std::vector<Frame> frames = frames_of(return_addresses);
+  HostPlace best;
+  for (size_t index = 0; index < frames.size(); ++index) {
+    if (!is_users(frames[index])) continue;
+    best = {frames[index].where, demangle(frames[index].symbol)};
+    if (index == 0 || !is_kernel(frames[index], frames[index - 1])) break;
   }
-  return kernel.value_or(HostPlace{});
+  return best;
 }
 
 std::vector<const void*> call_stack() {

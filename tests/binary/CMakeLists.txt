@@ -15,4 +15,4 @@ gridlock_nvcc(rdc kernels.cu -rdc=true second.o)
 gridlock_nvcc(rdc_lineinfo kernels.cu -rdc=true -lineinfo -gencode=arch=compute_80,code=sm_80 second_lineinfo.o)
 add_custom_target(binary_samples DEPENDS default lz4 plain sm_90 text capped targets lineinfo debug rdc rdc_lineinfo)
 add_dependencies(binary_test binary_samples)
-target_compile_options(binary_test PRIVATE -gdwarf-4)
+target_compile_options(binary_test PRIVATE -g -gdwarf-aranges)  # libdw needs the ranges

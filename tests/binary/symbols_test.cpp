@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
-namespace gridlock::binary {
+// Outside gridlock's namespace, whose functions are never taken for the user's.
 namespace {
+
+using namespace gridlock::binary;
 
 TEST(Symbols, OnlyMangledNamesAreDemangled) {
   EXPECT_EQ(demangle("_Z8exchangePi"), "exchange(int*)");
@@ -23,4 +25,3 @@ TEST(Symbols, AStrayAddressIsAnUnknownPlace) {
 }
 
 }  // namespace
-}  // namespace gridlock::binary

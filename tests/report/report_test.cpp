@@ -50,16 +50,15 @@ TEST(Report, JsonHasTheDocumentedFields) {
   const LaunchRecord launch{"k()", {132}, {1024}, 24, 204800, 1, {"shared"}};
   report.add_launches(launch, 2);
   report.add_launches(launch, 3);
-  EXPECT_EQ(nlohmann::json::parse(to_json_text(report)), nlohmann::json::parse(R"({
+  constexpr std::string_view kExpected = R"json({
     "version": 1, "outcome": "hang", "gpu": "h20", "program_exit": null,
     "findings": [{"cause": "residency", "message": "bad \ufffd", "kernel": "k()", "file": "a.cu", "line": 14,
                   "replay": ["gridlock"], "labels": [{"file": "a.cu", "line": 14, "column": null, "text": "here"}],
-                  "facts": [], "help": []
-}],
+                  "facts": [], "help": []}],
     "notes": [],
     "launches": [{"kernel": "k()", "grid": [132, 1, 1], "block": [1024, 1, 1], "count": 5, "registers": 24,
-                  "shared_bytes": 204800, "blocks_per_sm": 1, "limited_by": ["shared"]}]
-})"));
+                  "shared_bytes": 204800, "blocks_per_sm": 1, "limited_by": ["shared"]}]})json";
+  EXPECT_EQ(nlohmann::json::parse(to_json_text(report)), nlohmann::json::parse(kExpected));
 }
 
 }  // namespace
