@@ -3,14 +3,9 @@
 #include "device/allocation.h"
 #include "device/event.h"
 #include "gpu/attributes.h"
-#include "support/numbers.h"
 
 namespace gridlock::api {
 namespace {
-
-constexpr uint64_t kMostStackBytes = uint64_t{512} << 10;
-constexpr uint64_t kStackUnit = 16;
-constexpr uint64_t kMostL2FetchBytes = 128;
 
 // Runs `action` on a device's state, under the lock that guards it.
 auto with_state(Call& call, unsigned device, auto action) {
@@ -18,44 +13,18 @@ auto with_state(Call& call, unsigned device, auto action) {
   return action(call.context.device(device).state);
 }
 
-uint64_t most_persisting_l2(const gpu::Gpu& gpu) { return *gpu::attribute(gpu, cudaDevAttrMaxPersistingL2CacheSize); }
-
-uint64_t& limit_in(device::Limits& limits, cudaLimit limit, const gpu::Gpu& gpu) {
+device::Limit to_limit(cudaLimit limit) {
+  // clang-format off
   switch (limit) {
-    case cudaLimitStackSize:
-      return limits.stack_bytes;
-    case cudaLimitPrintfFifoSize:
-      return limits.printf_bytes;
-    case cudaLimitMallocHeapSize:
-      return limits.heap_bytes;
-    case cudaLimitDevRuntimePendingLaunchCount:
-      return limits.pending_launches;
-    case cudaLimitMaxL2FetchGranularity:
-      return limits.l2_fetch_bytes;
-    case cudaLimitPersistingL2CacheSize:
-      if (!limits.persisting_l2_bytes) limits.persisting_l2_bytes = most_persisting_l2(gpu) * 3 / 10;
-      return *limits.persisting_l2_bytes;
-    default:
-      throw device::Refused(Refusal::kUnsupportedLimit);
+    case cudaLimitStackSize:                    return device::Limit::kStackBytes;
+    case cudaLimitPrintfFifoSize:               return device::Limit::kPrintfBytes;
+    case cudaLimitMallocHeapSize:               return device::Limit::kHeapBytes;
+    case cudaLimitDevRuntimePendingLaunchCount: return device::Limit::kPendingLaunches;
+    case cudaLimitMaxL2FetchGranularity:        return device::Limit::kL2FetchBytes;
+    case cudaLimitPersistingL2CacheSize:        return device::Limit::kPersistingL2Bytes;
+    default:                                    throw device::Refused(Refusal::kUnsupportedLimit);
   }
-}
-
-void set_limit(Call& call, cudaLimit limit, uint64_t value) {
-  const gpu::Gpu& gpu = call.context.gpu();
-  if (limit == cudaLimitStackSize) {
-    require(value <= kMostStackBytes);
-    value = round_up(value, kStackUnit);
-    call.context.synchronize(call.device(), device::BlockedCall::Reason::kImplicit);
-  }
-  if (limit == cudaLimitPersistingL2CacheSize) value = std::min(value, most_persisting_l2(gpu));
-  require(limit != cudaLimitMaxL2FetchGranularity || value <= kMostL2FetchBytes);
-  require(limit != cudaLimitMallocHeapSize || value <= gpu.memory_bytes, Refusal::kOutOfMemory);
-  with_state(call, call.device(), [&](device::Device::State& state) {
-    require(!(limit == cudaLimitMallocHeapSize && state.heap_ready));
-    require(!(limit == cudaLimitPrintfFifoSize && state.printf_ready));
-    limit_in(state.limits, limit, gpu) = value;
-    if (limit == cudaLimitMallocHeapSize) call.context.engine().set_heap_limit(call.device(), value);
-  });
+  // clang-format on
 }
 
 void set_flags(Call& call, unsigned device, unsigned flags) {
@@ -127,14 +96,12 @@ cudaError_t cudaDeviceReset() {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return runtime_call([&](Call& call) { set_limit(call, limit, value); });
+  return runtime_call([&](Call& call) { device::set_limit(call.context, call.device(), to_limit(limit), value); });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return runtime_call([&](Call& call) {
-    required(value) =
-        with_state(call, call.device(), [&](auto& state) { return limit_in(state.limits, limit, call.context.gpu()); });
-  });
+  return runtime_call(
+      [&](Call& call) { required(value) = device::get_limit(call.context, call.device(), to_limit(limit)); });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {

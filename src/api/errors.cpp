@@ -27,6 +27,7 @@ cudaError_t code_for(Refusal refusal) {
     case Refusal::kInvalidHandle:             return cudaErrorInvalidResourceHandle;
     case Refusal::kInvalidKernel:             return cudaErrorInvalidDeviceFunction;
     case Refusal::kInvalidSymbol:             return cudaErrorInvalidSymbol;
+    case Refusal::kFileNotFound:              return cudaErrorFileNotFound;
     case Refusal::kInvalidPitch:              return cudaErrorInvalidPitchValue;
     case Refusal::kInvalidDirection:          return cudaErrorInvalidMemcpyDirection;
     case Refusal::kOutOfMemory:               return cudaErrorMemoryAllocation;

@@ -18,8 +18,7 @@ void forbid_during_capture(Call& call) {
 }
 
 void release(Call& call, void* pointer, std::initializer_list<Kind> kinds) {
-  if (pointer == nullptr) return;
-  forbid_during_capture(call);
+  if (pointer != nullptr) forbid_during_capture(call);
   device::release(call.context, to_address(pointer), kinds);
 }
 

@@ -37,8 +37,8 @@ class Fatbin {
 };
 
 struct Entity {
-  Fatbin* fatbin;
-  const char* name;
+  Fatbin* fatbin = nullptr;
+  const char* name = nullptr;
   std::atomic<device::Kernel*> kernel = nullptr;
 };
 using Entities = std::unordered_map<const void*, Entity>;
@@ -75,6 +75,12 @@ device::Kernel& kernel_at(Call& call, const void* host_function) {
   require(entity != nullptr, host_function == nullptr ? Refusal::kInvalidKernel : Refusal::kInvalidHandle);
   if (entity->kernel == nullptr) entity->kernel = &entity->fatbin->module(call.context).kernel(entity->name);
   return *entity->kernel;
+}
+
+cudaKernel_t handle_of(device::Kernel& kernel) {
+  const std::unique_lock guard(registry().mutex);
+  registry().kernels[&kernel].kernel = &kernel;
+  return reinterpret_cast<cudaKernel_t>(&kernel);
 }
 
 const void* host_function_of(const device::Kernel& kernel) {

@@ -25,6 +25,7 @@ class Runtime {
   Handles<cudaGraph_t, device::Graph, device::Refusal::kInvalidValue> graphs;
   Handles<cudaGraphExec_t, device::Graph, device::Refusal::kInvalidValue> executables;
   Handles<cudaGraphNode_t, device::Node, device::Refusal::kInvalidValue> nodes;
+  Handles<cudaLibrary_t, device::Module> libraries;
 
  private:
   Runtime();

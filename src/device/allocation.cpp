@@ -60,6 +60,7 @@ void register_host_memory(Context& context, unsigned device, Range range, bool r
 }
 
 void release(Context& context, uint64_t address, std::initializer_list<Kind> kinds, Refusal otherwise) {
+  if (address == 0) return;
   const memory::Allocation allocation = releasable(context, address, kinds, otherwise);
   engine::Lock lock = context.lock();
   if (!leave_pool(context, allocation)) {

@@ -30,7 +30,7 @@ Context::Context(Options options, report::Sink& sink)
   const engine::Lock held = lock();
   for (unsigned index = 0; index < options_.devices; ++index) {
     devices_[index].legacy_stream = create_stream(index, Stream::Kind::kLegacy);
-    engine_->set_heap_limit(index, Limits().heap_bytes);
+    restore_state(index);
   }
 }
 
@@ -115,9 +115,7 @@ void Context::reset(unsigned device) {
     const BlockedCall work{.waits_for = queues_.work_on(device)};
     engine_->work_until(held, [&] { return work.released(); });
     discard_work(held, device);
-    devices_[device].state = {};
-    devices_[device].seen_fault = std::nullopt;
-    engine_->set_heap_limit(device, Limits().heap_bytes);
+    restore_state(device);
   }
   memory_.reset(device);
   const std::lock_guard guard(modules_mutex_);
@@ -133,6 +131,12 @@ void Context::shut_down() {
     held.lock();
   }
   for (unsigned index = 0; index < options_.devices; ++index) discard_work(held, index);
+}
+
+void Context::restore_state(unsigned device) {
+  devices_[device].state = {.limits = default_limits(gpu())};
+  devices_[device].seen_fault = std::nullopt;
+  engine_->set_heap_limit(device, devices_[device].state.limits[Limit::kHeapBytes]);
 }
 
 void Context::discard_work(engine::Lock& lock, unsigned device) {

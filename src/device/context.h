@@ -76,6 +76,7 @@ class Context {
   void shut_down();
 
  private:
+  void restore_state(unsigned device);
   void discard_work(engine::Lock& lock, unsigned device);
 
   Options options_;

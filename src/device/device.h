@@ -7,22 +7,13 @@
 #include <optional>
 
 #include "device/failure.h"
+#include "device/limits.h"
 #include "device/stream.h"
 
 namespace gridlock::device {
 
 class GraphMemory;
 struct Pool;
-
-// What cudaDeviceSetLimit sets, with an H100's defaults.
-struct Limits {
-  uint64_t stack_bytes = 1024;
-  uint64_t printf_bytes = 8650752;
-  uint64_t heap_bytes = 8388608;
-  uint64_t pending_launches = 2048;
-  uint64_t l2_fetch_bytes = 64;
-  std::optional<uint64_t> persisting_l2_bytes;  // unset: a share of the GPU's L2 cache
-};
 
 // One GPU's state, beyond its memory and its work.
 struct Device {

@@ -15,6 +15,7 @@ enum class Refusal : uint8_t {
   kInvalidHandle,
   kInvalidKernel,
   kInvalidSymbol,
+  kFileNotFound,
   kInvalidPitch,
   kInvalidDirection,
   kOutOfMemory,

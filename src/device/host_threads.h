@@ -14,13 +14,14 @@ namespace gridlock::device {
 // A host thread that is waiting inside a CUDA call.
 struct BlockedCall {
   enum class Reason : uint8_t {
-    kDevice,       // the program asked to wait: for the device,
-    kStream,       // for a stream,
-    kEvent,        // or for an event
-    kCopy,         // a copy that returns only once it is done
-    kImplicit,     // the call waits for the whole device without saying so: cudaFree, cudaDeviceSetLimit
-    kLargerStack,  // so does a launch that needs a larger stack than any before it
-    kQueueFull,    // the stream takes no more launches
+    kDevice,          // the program asked to wait: for the device,
+    kStream,          // for a stream,
+    kEvent,           // or for an event
+    kCopy,            // a copy that returns only once it is done
+    kImplicit,        // the call waits for the whole device without saying so: cudaFree, cudaDeviceSetLimit
+    kLargerStack,     // so does a launch that needs a larger stack than any before it
+    kBlockingLaunch,  // CUDA_LAUNCH_BLOCKING=1
+    kQueueFull,       // the stream takes no more launches
   };
 
   Reason reason = Reason::kDevice;

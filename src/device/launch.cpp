@@ -84,10 +84,10 @@ std::optional<gpu::Refusal> check_cluster(const Kernel& kernel, std::optional<Di
 void set_up_device(Context& context, engine::Lock& lock, unsigned device, const Kernel& kernel,
                    const Kernel::Code& code) {
   Device::State& state = context.device(device).state;
-  if (const uint64_t stack = kernel.definition().resources.frame_bytes; stack > state.limits.stack_bytes) {
+  if (const uint64_t stack = kernel.definition().resources.frame_bytes; stack > state.limits[Limit::kStackBytes]) {
     context.wait(lock, device,
                  {.reason = BlockedCall::Reason::kLargerStack, .waits_for = context.queues().work_on(device)});
-    state.limits.stack_bytes = std::max(state.limits.stack_bytes, stack);
+    state.limits[Limit::kStackBytes] = std::max(state.limits[Limit::kStackBytes], stack);
   }
   if (code.prints && !std::exchange(state.printf_ready, true))
     context.queues().fence_kernels(device, Hold::kFirstPrintf);
@@ -100,6 +100,18 @@ void wait_for_room(Context& context, engine::Lock& lock, const StreamRef& stream
     context.host_threads().wait(
         lock, {.reason = BlockedCall::Reason::kQueueFull, .waits_for = {{stream, stream->finished + 1}}});
   }
+}
+
+// A cooperative grid has its workspace for as long as it is in the stream.
+Mark enqueue(Context& context, const StreamRef& stream, engine::Launch&& launch) {
+  if (!launch.cooperative) return context.queues().enqueue(stream, std::move(launch));
+  const uint64_t workspace = context.memory().allocate({.bytes = kWorkspaceBytes,
+                                                        .device = stream->device,
+                                                        .name = "the grid's barrier",
+                                                        .call_site = launch.call_site});
+  launch.workspace = workspace;
+  context.queues().enqueue(stream, std::move(launch));
+  return context.queues().enqueue(stream, Marker{[&context, workspace] { context.memory().free(workspace); }});
 }
 
 }  // namespace
@@ -140,17 +152,11 @@ void launch(Context& context, const StreamRef& stream, KernelLaunch request) {
   engine::Lock lock = context.lock();
   set_up_device(context, lock, stream->device, kernel, code);
   wait_for_room(context, lock, stream);
-  if (!checked.cooperative) {
-    context.queues().enqueue(stream, std::move(checked));
-    return;
+  Mark done = enqueue(context, stream, std::move(checked));
+  if (context.options().blocking_launches && stream->kind != Stream::Kind::kGraphBranch) {
+    context.wait(lock, stream->device,
+                 {.reason = BlockedCall::Reason::kBlockingLaunch, .waits_for = {std::move(done)}});
   }
-  const uint64_t workspace = context.memory().allocate({.bytes = kWorkspaceBytes,
-                                                        .device = stream->device,
-                                                        .name = "the grid's barrier",
-                                                        .call_site = checked.call_site});
-  checked.workspace = workspace;
-  context.queues().enqueue(stream, std::move(checked));
-  context.queues().enqueue(stream, Marker{[&context, workspace] { context.memory().free(workspace); }});
 }
 
 }  // namespace gridlock::device

@@ -27,6 +27,19 @@ const ptx::Program& Module::program() {
   return *program_;
 }
 
+void Module::read_now() {
+  const std::lock_guard guard(mutex_);
+  program();
+  code_.kernels();
+}
+
+std::vector<std::string_view> Module::kernel_symbols() {
+  const std::lock_guard guard(mutex_);
+  std::vector<std::string_view> symbols;
+  for (const ptx::Function* kernel : program().kernels()) symbols.push_back(kernel->name);
+  return symbols;
+}
+
 Kernel& Module::kernel(std::string_view symbol) {
   const std::lock_guard guard(mutex_);
   if (const auto known = kernels_.find(symbol); known != kernels_.end()) return known->second;

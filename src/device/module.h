@@ -24,7 +24,11 @@ class Module {
  public:
   Module(Context& context, binary::Image image);
 
-  // Refuses a name that the module lacks.
+  // After this the image is not looked at again.
+  void read_now();
+  [[nodiscard]] std::vector<std::string_view> kernel_symbols();
+
+  // Each refuses a name that the module lacks.
   Kernel& kernel(std::string_view symbol);
   Range variable(std::string_view name, unsigned device);
 

@@ -28,6 +28,7 @@ unsigned count_visible(std::string_view list, unsigned devices) {
 Options with_cuda_environment(Options options) {
   if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) options.devices = count_visible(list, options.devices);
   if (const char* mode = std::getenv("CUDA_MODULE_LOADING")) options.lazy_loading = std::string_view(mode) != "EAGER";
+  if (const char* on = std::getenv("CUDA_LAUNCH_BLOCKING")) options.blocking_launches = std::string_view(on) == "1";
   if (const char* count = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS")) {
     options.connections = std::clamp(whole_number<unsigned>(count).value_or(options.connections), 1U, kMostConnections);
   }

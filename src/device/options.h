@@ -14,10 +14,11 @@ struct Options {
   std::filesystem::path cache;
   std::filesystem::path compiler;  // gridlock-compile
   bool lazy_loading = true;
+  bool blocking_launches = false;
   unsigned connections = 8;  // hardware queues
 };
 
-// Applies CUDA_VISIBLE_DEVICES, CUDA_MODULE_LOADING and CUDA_DEVICE_MAX_CONNECTIONS.
+// Applies CUDA_VISIBLE_DEVICES, CUDA_MODULE_LOADING, CUDA_LAUNCH_BLOCKING and CUDA_DEVICE_MAX_CONNECTIONS.
 Options with_cuda_environment(Options options);
 
 // How many of `devices` a value of CUDA_VISIBLE_DEVICES leaves. The devices are alike, so which ones does not matter.
