@@ -33,6 +33,7 @@ constexpr unsigned bits(Element element) {
   return element == Element::kTf32 ? 32 : 64;
 }
 
+constexpr bool is_integer(Element element) { return element <= Element::kS8 && element != Element::kE2m1; }
 constexpr unsigned per_register(Element element) { return std::max(1U, 32 / bits(element)); }
 
 // A matrix has `lines` lines of `length` elements, and is cut into tiles of 8 lines. Each four lanes share a line of a
@@ -45,16 +46,15 @@ struct Fragment {
   unsigned panel = 8;
   bool lines_are_columns = false;
 
-  struct Place {
-    unsigned line = 0;
-    unsigned offset = 0;
-  };
-
   [[nodiscard]] constexpr unsigned tiles() const { return lines * length / (32 * run); }
-  [[nodiscard]] constexpr Place origin(unsigned tile) const {
-    const unsigned down = panel / 8;
-    const unsigned along = length / (4 * run);
-    return {tile / (down * along) * panel + tile % down * 8, tile / down % along * 4 * run};
+
+  // Calls `visit(line, offset)` with the first element of each tile, in the order of the registers.
+  [[gnu::always_inline]] constexpr void for_each_tile(auto visit) const {
+    for (unsigned first = 0; first < lines; first += panel) {
+      for (unsigned offset = 0; offset < length; offset += 4 * run) {
+        for (unsigned line = first; line < first + panel; line += 8) visit(line, offset);
+      }
+    }
   }
 };
 

@@ -78,14 +78,14 @@ Pieces wmma_pieces(const Operands& op) {
                            ? op["stride"].read().as(offset_type)
                            : op.constant(offset_type, along_lines ? fragment.length : fragment.lines);
   Pieces pieces{.type = ptx::type_of(Kind::kBits, piece_bits)};
-  for (unsigned tile = 0; tile < fragment.tiles(); ++tile) {
+  fragment.for_each_tile([&](unsigned first_line, unsigned first_offset) {
     for (unsigned i = 0; i < fragment.run; i += piece_bits / bits) {
-      const Value line = ((lane(op) >> 2) + fragment.origin(tile).line).as(offset_type);
-      const Value offset = ((lane(op) & 3) * fragment.run + (fragment.origin(tile).offset + i)).as(offset_type);
+      const Value line = ((lane(op) >> 2) + first_line).as(offset_type);
+      const Value offset = ((lane(op) & 3) * fragment.run + (first_offset + i)).as(offset_type);
       const Value index = along_lines ? line * stride + offset : offset * stride + line;
       pieces.addresses.push_back({base.space, base.value + (bits < 8 ? index / (8 / bits) : index * (bits / 8))});
     }
-  }
+  });
   return pieces;
 }
 

@@ -6,7 +6,7 @@
 
 namespace gridlock::services {
 
-// Sets the thread's rounding mode while it lives. Code under it needs `#pragma STDC FENV_ACCESS ON`.
+// Sets the thread's rounding mode while it lives. Arithmetic in the same function needs `#pragma STDC FENV_ACCESS ON`.
 class RoundingScope {
  public:
   // `rounding` is an ir::Rounding.
