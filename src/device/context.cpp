@@ -6,6 +6,7 @@
 
 #include "device/capture.h"
 #include "device/module.h"
+#include "engine/dispatcher.h"
 #include "gpu/attributes.h"
 
 namespace gridlock::device {
@@ -108,12 +109,17 @@ bool Context::query(engine::Lock& lock, unsigned device, Marks marks) {
   return true;
 }
 
+void Context::work_while_possible(engine::Lock& lock, const std::function<bool()>& done) {
+  while (!engine_->work_until(lock, done) && !engine_->dispatcher().is_idle()) {
+  }
+}
+
 void Context::reset(unsigned device) {
   {
     engine::Lock held = lock();
     // It is not known whether a reset waits for a kernel that never ends, so that is not called a hang.
     const BlockedCall work{.waits_for = queues_.work_on(device)};
-    engine_->work_until(held, [&] { return work.released(); });
+    work_while_possible(held, [&] { return work.released(); });
     discard_work(held, device);
     restore_state(device);
   }

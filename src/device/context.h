@@ -69,6 +69,8 @@ class Context {
   // Whether the work has ended. If so, it acts as a wait for it.
   [[nodiscard]] bool query(const StreamRef& stream);
   [[nodiscard]] bool query(engine::Lock& lock, unsigned device, Marks marks);
+  // A wait that is never a hang: it also ends when every block on the devices waits.
+  void work_while_possible(engine::Lock& lock, const std::function<bool()>& done);
 
   // As cudaDeviceReset: frees the device's memory, restores its variables and limits, and clears its fault.
   void reset(unsigned device);

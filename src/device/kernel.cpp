@@ -83,7 +83,7 @@ uint32_t Kernel::max_dynamic_shared(const Attributes& attributes) const {
   return attributes.max_dynamic_shared.value_or(gpu::default_dynamic_shared(context_.gpu(), needs(attributes, 1, 0)));
 }
 
-const Kernel::Code& Kernel::code(unsigned device, Dim3 block) {
+Kernel::Code& Kernel::code(unsigned device, Dim3 block) {
   const std::lock_guard guard(mutex_);
   std::map<Dim3, Code>& compiled = devices_[device].code;
   if (const auto known = compiled.find(block); known != compiled.end()) return known->second;

@@ -14,6 +14,7 @@
 #include "engine/program.h"
 #include "gpu/launch_check.h"
 #include "ptx/module.h"
+#include "report/sink.h"
 #include "support/error.h"
 
 namespace gridlock::device {
@@ -65,6 +66,8 @@ class Kernel {
     std::shared_ptr<engine::Program> program;
     bool prints = false;
     bool allocates = false;
+    std::map<std::pair<Dim3, gpu::BlockNeeds>, report::LaunchCounter*>
+        counters;  // by grid; guarded by the engine's lock
   };
 
   Kernel(Context& context, Module& module, Definition definition);
@@ -91,7 +94,7 @@ class Kernel {
   [[nodiscard]] uint32_t max_dynamic_shared(const Attributes& attributes) const;
 
   // Compiles it at the first call for each device and block size. Throws UnusableKernel.
-  const Code& code(unsigned device, Dim3 block);
+  Code& code(unsigned device, Dim3 block);
 
  private:
   struct OnDevice {

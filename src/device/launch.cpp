@@ -102,6 +102,21 @@ void wait_for_room(Context& context, engine::Lock& lock, const StreamRef& stream
   }
 }
 
+void count_launch(Context& context, Kernel::Code& code, const engine::Launch& launch) {
+  report::LaunchCounter*& counter = code.counters[{launch.grid, launch.needs}];
+  if (counter == nullptr) {
+    const gpu::Occupancy occupancy = gpu::occupancy(context.gpu(), launch.needs);
+    counter = &context.sink().launch_counter({.kernel = code.program->origin().name,
+                                              .grid = launch.grid,
+                                              .block = code.program->origin().block_size,
+                                              .registers = launch.needs.registers,
+                                              .shared_bytes = launch.needs.shared(),
+                                              .blocks_per_sm = occupancy.blocks_per_sm,
+                                              .limited_by = occupancy.limited_by()});
+  }
+  ++*counter;
+}
+
 // A cooperative grid has its workspace for as long as it is in the stream.
 Mark enqueue(Context& context, const StreamRef& stream, engine::Launch&& launch) {
   if (!launch.cooperative) return context.queues().enqueue(stream, std::move(launch));
@@ -145,13 +160,14 @@ void launch(Context& context, const StreamRef& stream, KernelLaunch request) {
   const Dim3 block = request.shape.block;
   const int priority = request.priority ? context.nearest_priority(*request.priority) : stream->priority;
   engine::Launch checked = check(context, stream->device, std::move(request));
-  const Kernel::Code& code = kernel.code(stream->device, block);
+  Kernel::Code& code = kernel.code(stream->device, block);
   checked.program = code.program;
   checked.priority = priority;
 
   engine::Lock lock = context.lock();
   set_up_device(context, lock, stream->device, kernel, code);
   wait_for_room(context, lock, stream);
+  count_launch(context, code, checked);
   Mark done = enqueue(context, stream, std::move(checked));
   if (context.options().blocking_launches && stream->kind != Stream::Kind::kGraphBranch) {
     context.wait(lock, stream->device,
