@@ -54,7 +54,7 @@ class Unit {
   void read_header(Cursor header) {
     address_unit_ = header.read<uint8_t>();
     header.take(1);  // whether rows are statements
-    line_base_ = header.read<int8_t>();
+    line_base_ = sign_extend(header.read<uint8_t>(), 8);
     line_range_ = header.read<uint8_t>();
     if (line_range_ == 0) damaged();
     operand_counts_ = header.take(header.read<uint8_t>() - 1);

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
@@ -17,19 +19,25 @@ namespace fs = std::filesystem;
   throw InputError(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
 }
 
-bool is_stream(const fs::path& path) {
-  std::error_code missing;
-  const fs::file_status status = fs::status(path, missing);
-  // These lead to a regular file when the stream is redirected to one.
-  const bool names_descriptor = path.native().starts_with("/dev/std") || path.parent_path().filename() == "fd";
-  return fs::exists(status) && (names_descriptor || !fs::is_regular_file(status));
+// Nothing if the path names an ordinary file, or none yet.
+std::optional<int> open_stream(const fs::path& path) {
+  struct stat named{};
+  if (stat(path.c_str(), &named) != 0) return std::nullopt;
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    // Opened anew, a redirected stream would not share its position with the other writers.
+    struct stat own{};
+    if (fstat(stream, &own) == 0 && own.st_dev == named.st_dev && own.st_ino == named.st_ino) {
+      return fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    }
+  }
+  return S_ISREG(named.st_mode) ? std::nullopt : std::optional(open(path.c_str(), O_WRONLY | O_CLOEXEC));
 }
 
 }  // namespace
 
 OutputFile::OutputFile(const fs::path& path) : path_(path) {
-  if (is_stream(path)) {
-    stream_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (const auto stream = open_stream(path)) {
+    stream_ = Descriptor(*stream);
     if (!stream_) fail(path);
     return;
   }

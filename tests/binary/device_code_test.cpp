@@ -65,6 +65,19 @@ TEST(DeviceCode, PtxasGetsTheBuildsRegisterLimit) {
   EXPECT_GT(capped.frame_bytes, 0);
 }
 
+TEST(DeviceCode, ALargeModuleIsAssembledKernelByKernel) {
+  const std::string text = read_file(path_of("text")) + std::string(1 << 20, '\n');
+  DeviceCode code({wrap_in_fatbin(text)}, {90});
+  EXPECT_EQ(code.resources("hungry"), code_of("sm_90", 90).resources("hungry"));
+  EXPECT_EQ(code.resources(kWait), code_of("sm_90", 90).resources(kWait));
+  EXPECT_EQ(code.kernels(), code_of("sm_90", 90).kernels());
+  EXPECT_THROW(DeviceCode({wrap_in_fatbin(text)}, {90}).resources("absent"), InputError);
+}
+
+TEST(DeviceCode, DebugBuildsGetTrueFiguresToo) {
+  EXPECT_EQ(code_of("debug_75", 100).resources("hungry"), code_of("debug", 100).resources("hungry"));
+}
+
 TEST(DeviceCode, AnOldGpuGetsAClampedEstimate) {
   for (const char* sample : {"default", "text"}) {
     const Resources guess = code_of(sample, 20, 40).resources("hungry");

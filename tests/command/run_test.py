@@ -97,6 +97,12 @@ class Outcomes(Case):
         findings, (launch,) = self.report("findings", "launches")
         self.assertEqual(([each["cause"] for each in findings], launch["count"]), (["barrier", "unsupported"], 2))
 
+    def test_the_report_can_follow_the_output(self) -> None:
+        script = '{ "$0" run --report /dev/stdout echo first; echo last; } > out'
+        subprocess.run(["sh", "-c", script, GRIDLOCK], check=True)
+        first, *report, last = Path("out").read_text().splitlines()
+        self.assertEqual((first, json.loads("".join(report))["outcome"], last), ("first", "pass", "last"))
+
     def test_an_allowed_cause_is_a_note(self) -> None:
         done = self.finish("--allow", "race,sync-mask", STAND_IN, "launch", "sync-mask")
         self.assertEqual(done.returncode, 0)

@@ -87,7 +87,9 @@ def main() -> int:
     parser.add_argument("--says", action="append", default=[], help="with --run")
     args = parser.parse_args()
 
-    run = declared_runs(Path(args.declared[0]))[int(args.declared[1]) - 1] if args.declared else Run(args.run, args.says)
+    run = (
+        declared_runs(Path(args.declared[0]))[int(args.declared[1]) - 1] if args.declared else Run(args.run, args.says)
+    )
     found = faults(args.gridlock, args.program, run)
     for fault in found:
         print("WRONG:", fault)
