@@ -17,11 +17,11 @@ inline constexpr unsigned kBarriersPerBlock = 16;
 
 // The state of an mbarrier, as it lies in its eight bytes of shared memory.
 struct Mbarrier {
-  uint64_t phase : 2;     // completed phases, modulo 4
-  uint64_t valid : 1;     // between init and inval
-  uint64_t expected : 20; // arrivals in each phase
-  uint64_t pending : 20;  // arrivals that this phase still needs
-  int64_t bytes : 21;     // announced, and not yet delivered
+  uint64_t phase : 2;      // completed phases, modulo 4
+  uint64_t valid : 1;      // between init and inval
+  uint64_t expected : 20;  // arrivals in each phase
+  uint64_t pending : 20;   // arrivals that this phase still needs
+  int64_t bytes : 21;      // announced, and not yet delivered
 };
 static_assert(sizeof(Mbarrier) == 8);
 

@@ -32,6 +32,8 @@ class CodeCache {
   [[nodiscard]] abi::KernelImage load(const Source& source, const abi::Variant& variant) const;
 
  private:
+  [[nodiscard]] std::string compile(const Source& source, const std::vector<std::string>& arguments) const;
+
   std::filesystem::path folder_;
   std::filesystem::path compiler_;
 };

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -28,8 +30,36 @@ class Program {
   [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] bool calls(std::string_view service) const;  // "printf", "malloc"
 
+  [[nodiscard]] const abi::KernelInfo& info() const { return image_.info; }
+  [[nodiscard]] abi::Entry entry() const { return image_.entry; }
+  // The same code with every access made by the engine. Compiled at the first call.
+  [[nodiscard]] abi::Entry traced_entry();
+  [[nodiscard]] const uint64_t* symbols() const { return symbols_.data(); }
+  [[nodiscard]] abi::Service service(uint32_t index) const { return services_[index]; }
+  [[nodiscard]] uint32_t warps() const { return warps_; }
+  // Can what this site reads end a polling loop, or be passed on by one? A count kept in memory does neither.
+  [[nodiscard]] bool steers_polling(uint32_t site) const { return steers_polling_[site]; }
+  [[nodiscard]] bool polls() const { return polls_; }
+
+  // True only the first time for each site, so that a fault is told once.
+  [[nodiscard]] bool first_fault_at(uint32_t site);
+
+  // Measured as it runs, to hand out blocks in batches of a useful size.
+  uint64_t nanoseconds_per_block = 1'000'000;
+
  private:
+  const cache::CodeCache& cache_;
   Origin origin_;
+  abi::Variant variant_;
+  abi::KernelImage image_;
+  std::once_flag traced_once_;
+  abi::Entry traced_entry_ = nullptr;
+  std::vector<uint64_t> symbols_;
+  std::vector<abi::Service> services_;
+  uint32_t warps_;
+  std::vector<bool> steers_polling_;
+  bool polls_ = false;
+  std::vector<std::atomic_flag> faulted_;
 };
 
 }  // namespace gridlock::engine

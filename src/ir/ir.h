@@ -4,11 +4,14 @@
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "abi/barrier.h"
+#include "abi/kernel_image.h"
 #include "abi/memory_model.h"
 #include "abi/service.h"
 #include "support/dim3.h"
@@ -35,36 +38,12 @@ enum class Trait : uint8_t { kLeaf, kPure, kCommutative, kFloat, kAcrossLanes, k
 Trait trait(Op op);
 std::string_view name(Op op);
 inline bool is_pure(Op op) { return trait(op) <= Trait::kFloat; }
+constexpr bool is_access(Op op) { return op == Op::kLoad || op == Op::kStore || op == Op::kAtomic; }
 
 enum class Rounding : uint8_t { kNearest, kZero, kDown, kUp };
 enum Relation : uint8_t { kEqual = 1, kGreater = 2, kLess = 4, kUnordered = 8 };
 
-// 32-bit values that never change while a thread lives. X, Y and Z follow each other.
-enum class Special : uint8_t {
-  kThreadX,
-  kThreadY,
-  kThreadZ,
-  kLane,
-  kWarp,  // within the block
-  kBlockX,
-  kBlockY,
-  kBlockZ,
-  kGridSizeX,
-  kGridSizeY,
-  kGridSizeZ,
-  kClusterSizeX,
-  kClusterSizeY,
-  kClusterSizeZ,
-  kExplicitCluster,
-  kSm,
-  kSmCount,
-  kWarpsPerSm,
-  kGridId,
-  kDynamicSharedBytes,
-  kGridWorkspaceHigh,  // %envreg1
-  kGridWorkspaceLow,   // %envreg2
-  kCount,
-};
+using Special = abi::Special;
 
 using ValueId = uint32_t;
 using BlockId = uint32_t;
@@ -93,12 +72,7 @@ struct Block {
   Blocks predecessors;      // filled in by the passes
 };
 
-// One PTX instruction in one inlined copy of its function.
-struct Position {
-  uint32_t instruction = 0;  // the same for every copy
-  std::string opcode;        // "shfl.sync.bfly.b32"
-  SourceLine where;          // the innermost line that the user wrote, not one in a toolkit header
-};
+using Position = abi::Position;
 
 struct ServiceUse {
   std::string name;
@@ -113,11 +87,16 @@ struct LocalVariable {
   uint32_t alignment = 1;
 };
 
-struct SharedVariable {
-  std::string name;
-  uint32_t address = 0;
-  uint32_t bytes = 0;  // 0: the dynamic array
-};
+using SharedVariable = abi::SharedVariable;
+
+// Calls `visit` with a reference to every value that the block uses.
+template <class AnyBlock>
+void for_each_use(AnyBlock& block, auto visit) {
+  for (auto& instruction : block.instructions) {
+    for (auto& operand : instruction.operands) visit(operand);
+  }
+  if (block.successors.size() == 2) visit(block.condition);
+}
 
 struct Kernel {
   std::string name;
@@ -133,6 +112,7 @@ struct Kernel {
   uint32_t shared_begin = abi::kFirstSharedAddress;  // 0 if the kernel uses the reserved bytes
   uint32_t shared_end = abi::kFirstSharedAddress;    // where dynamic shared memory starts
   uint32_t parameter_bytes = 0;
+  uint32_t local_bytes = 0;  // of one thread, once the passes have laid out `locals`
 
   ValueId new_value(Type type) {
     types.push_back(type);
@@ -147,6 +127,12 @@ struct Kernel {
     return registers.size() - 1;
   }
 };
+
+// The values that a load or an atomic access returns, or that a store writes.
+inline std::span<const ValueId> accessed_values(const Instruction& access) {
+  if (access.op != Op::kStore) return {access.results.data(), access.results.size()};
+  return {access.operands.data() + 1, access.operands.size() - 1};
+}
 
 std::string to_text(const Kernel& kernel);
 

@@ -18,7 +18,9 @@ struct Dim3 {
     return {static_cast<uint32_t>(index % x), static_cast<uint32_t>(index / x % y),
             static_cast<uint32_t>(index / x / y)};
   }
-  [[nodiscard]] constexpr uint64_t index_of(Dim3 place) const { return place.x + x * (place.y + uint64_t{y} * place.z); }
+  [[nodiscard]] constexpr uint64_t index_of(Dim3 place) const {
+    return place.x + x * (place.y + uint64_t{y} * place.z);
+  }
 
   auto operator<=>(const Dim3&) const = default;
 };

@@ -14,6 +14,9 @@ inline int shell_status(int wait_status) {
   return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
+// The name of gridlock's own threads, which tells them from the program's.
+inline constexpr const char* kOwnThreadName = "gridlock-own";
+
 // Starts a thread to which none of the program's signals is ever delivered.
 template <class Body>
 std::thread thread_without_signals(Body body) {
@@ -26,7 +29,10 @@ std::thread thread_without_signals(Body body) {
     }
     ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
   } const blocked;
-  return std::thread(std::move(body));
+  return std::thread([body = std::move(body)]() mutable {
+    pthread_setname_np(pthread_self(), kOwnThreadName);
+    body();
+  });
 }
 
 }  // namespace gridlock

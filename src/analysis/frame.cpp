@@ -1,0 +1,164 @@
+#include "analysis/frame.h"
+
+#include <algorithm>
+#include <boost/dynamic_bitset.hpp>
+
+#include "support/numbers.h"
+
+namespace gridlock::analysis {
+
+using namespace ir;
+
+namespace {
+
+using ValueSet = boost::dynamic_bitset<>;
+
+constexpr uint32_t kCacheLine = 64;
+
+std::vector<ValueId> members(const ValueSet& set) {
+  std::vector<ValueId> values;
+  for (size_t value = set.find_first(); value != ValueSet::npos; value = set.find_next(value)) values.push_back(value);
+  return values;
+}
+
+uint32_t size_of(abi::Slot slot) { return slot.bytes == 0 ? sizeof(LaneMask) : slot.bytes * kWarpSize / slot.lanes; }
+
+}  // namespace
+
+class Frame::Liveness {
+ public:
+  explicit Liveness(const Frame& frame)
+      : frame_(frame), kernel_(frame.kernel_), live_in_(kernel_.blocks.size(), ValueSet(kernel_.types.size())) {
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (BlockId block = kernel_.blocks.size(); block-- > 0;) {
+        ValueSet live = walk_back(block, [](const Instruction&, const ValueSet&) {});
+        changed |= live != live_in_[block];
+        live_in_[block] = std::move(live);
+      }
+    }
+  }
+
+  // Just after the block's phis.
+  [[nodiscard]] const ValueSet& live_in(BlockId block) const { return live_in_[block]; }
+
+  // Calls `visit` for each instruction, last first, with the older values that are live after it.
+  ValueSet walk_back(BlockId id, auto visit) const {
+    const Block& block = kernel_.blocks[id];
+    ValueSet live(kernel_.types.size());
+    for (const BlockId next : block.successors) {
+      ValueSet needed = live_in_[next];
+      for (const Instruction& phi : phis(kernel_.blocks[next])) needed.reset(phi.results[0]);
+      const size_t edge = edge_index(kernel_.blocks[next], id);
+      for (const Instruction& phi : phis(kernel_.blocks[next])) use(needed, phi.operands[edge]);
+      live |= needed;
+    }
+    if (block.successors.size() == 2) use(live, block.condition);
+    for (auto at = block.instructions.rbegin(); at != block.instructions.rend() && at->op != Op::kPhi; ++at) {
+      for (const ValueId result : at->results) live.reset(result);
+      visit(*at, live);
+      for (const ValueId operand : at->operands) use(live, operand);
+    }
+    return live;
+  }
+
+ private:
+  void use(ValueSet& live, ValueId value) const {
+    frame_.for_each_source(value, [&](ValueId source) { live.set(source); });
+  }
+
+  const Frame& frame_;
+  const Kernel& kernel_;
+  std::vector<ValueSet> live_in_;
+};
+
+Frame::Frame(const Kernel& kernel, const Definitions& definitions, const Loops& loops, const Divergence& divergence)
+    : kernel_(kernel),
+      definitions_(definitions),
+      loops_(loops),
+      divergence_(divergence),
+      stops_(1),
+      live_at_stops_(1),
+      held_(kernel.types.size()),
+      slots_(kernel.types.size()) {
+  Liveness liveness(*this);
+  find_stops(liveness);
+  assign_slots();
+}
+
+void Frame::find_stops(Liveness& liveness) {
+  for (BlockId block = 0; block < kernel_.blocks.size(); ++block) {
+    liveness.walk_back(block, [&](const Instruction& instruction, const ValueSet& live) {
+      abi::Stop stop{.barrier = instruction.barrier, .position = instruction.position};
+      if (instruction.op == Op::kBarrier) {
+        stop.kind = abi::Stop::Kind::kBarrier;
+        stop.whole_block = instruction.barrier.kind == abi::BarrierKind::kSync &&
+                           definitions_.constant(instruction.operands[0]) &&
+                           definitions_.constant(instruction.operands[1]) == 0;
+      } else if (instruction.op == Op::kMeet && !divergence_.is_converged(block)) {
+        stop.kind = abi::Stop::Kind::kMeet;
+        stop.meeting = instruction.immediate;
+        stop.rows = instruction.operands.size();
+      } else {
+        return;
+      }
+      instruction_stops_[&instruction] = add_stop(std::move(stop), block, members(live), liveness);
+    });
+  }
+  for (const Loops::Loop& loop : loops_.all()) {
+    ValueSet through = liveness.live_in(loop.header);
+    const auto carried = phis(kernel_.blocks[loop.header]);
+    for (const Instruction& phi : carried) through.reset(phi.results[0]);
+    const abi::Stop stop{.kind = abi::Stop::Kind::kYield, .position = kernel_.blocks[loop.latches[0]].position};
+    yields_.push_back(add_stop(stop, loop.latches[0], members(through), liveness));
+    for (const Instruction& phi : carried) live_at_stops_.back().push_back(phi.results[0]);
+  }
+}
+
+uint32_t Frame::add_stop(abi::Stop stop, BlockId block, std::vector<ValueId> live, const Liveness& liveness) {
+  for (const ValueId value : live) held_[value] = true;
+  for (const BlockId pending : divergence_.frontier(block)) {
+    for (const ValueId value : members(liveness.live_in(pending))) held_[value] = true;
+    const Block& target = kernel_.blocks[pending];
+    const size_t first = phis(target).size();
+    stop.pending.push_back(first < target.instructions.size() ? target.instructions[first].position : target.position);
+  }
+  stop.loop = loops_.innermost(block);
+  stops_.push_back(std::move(stop));
+  live_at_stops_.push_back(std::move(live));
+  return stops_.size() - 1;
+}
+
+void Frame::assign_slots() {
+  std::vector<ValueId> values;
+  for (ValueId value = 0; value < held_.size(); ++value) {
+    const bool carried = definitions_[value].op == Op::kPhi && loops_.is_header(definitions_.block(value));
+    if (!held_[value] && !carried) continue;
+    const Shape& shape = divergence_.shape(value);
+    const bool mask = kernel_.types[value] == Type::kPredicate && !shape.is_affine();
+    slots_[value].bytes = mask ? 0 : ir::bytes(kernel_.types[value]);
+    slots_[value].lanes = shape.is_affine() ? shape.group : 1;
+    values.push_back(value);
+  }
+  // Scalars first, so that they share a cache line with the header.
+  std::ranges::sort(values, {}, [&](ValueId value) { return std::pair(size_of(slots_[value]) >= kCacheLine, value); });
+
+  size_t most_pending = 0;
+  uint32_t most_rows = 0;
+  for (const abi::Stop& stop : stops_) {
+    most_pending = std::max(most_pending, stop.pending.size());
+    most_rows = std::max(most_rows, stop.rows);
+  }
+  bytes_ = sizeof(abi::FrameHeader) + most_pending * sizeof(LaneMask);
+  for (const ValueId value : values) {
+    const uint32_t size = size_of(slots_[value]);
+    slots_[value].offset = round_up(bytes_, std::min(size, kCacheLine));
+    bytes_ = slots_[value].offset + size;
+  }
+  meeting_offset_ = round_up(bytes_, kCacheLine);
+  bytes_ = meeting_offset_ + most_rows * sizeof(PerLane<uint64_t>);
+  for (size_t stop = 0; stop < stops_.size(); ++stop) {
+    for (const ValueId value : live_at_stops_[stop]) stops_[stop].live.push_back(slots_[value]);
+  }
+}
+
+}  // namespace gridlock::analysis

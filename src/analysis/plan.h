@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analysis/definitions.h"
+#include "analysis/divergence.h"
+#include "analysis/frame.h"
+#include "analysis/sites.h"
+
+namespace gridlock::analysis {
+
+// Every analysis of a prepared kernel.
+struct Plan {
+  Plan(const ir::Kernel& prepared, bool analysed);
+  Plan(const Plan&) = delete;
+
+  const ir::Kernel& kernel;
+  Definitions definitions;
+  Loops loops;
+  Sites sites;
+  std::vector<abi::Loop> slices;
+  Divergence divergence;
+  Frame frame;
+
+  // What the engine needs of all that.
+  [[nodiscard]] abi::KernelInfo describe() const;
+};
+
+}  // namespace gridlock::analysis

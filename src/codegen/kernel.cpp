@@ -1,0 +1,64 @@
+#include "codegen/kernel.h"
+
+#include "codegen/accesses.h"
+#include "codegen/collectives.h"
+
+namespace gridlock::codegen {
+namespace {
+
+llvm::Function& declare_entry(llvm::Module& module) {
+  llvm::IRBuilder<> types(module.getContext());
+  llvm::Type* word = types.getInt32Ty();
+  auto* type =
+      llvm::FunctionType::get(types.getInt64Ty(), {types.getPtrTy(), types.getPtrTy(), word, word, word}, false);
+  llvm::Function* entry = llvm::Function::Create(type, llvm::Function::ExternalLinkage, abi::kEntrySymbol, module);
+  entry->addParamAttr(0, llvm::Attribute::NoAlias);
+  entry->addParamAttr(1, llvm::Attribute::NoAlias);
+  entry->setUWTableKind(llvm::UWTableKind::Sync);  // a fault unwinds through it
+  entry->addFnAttr("prefer-vector-width", "512");
+  entry->addFnAttr("no-builtins");
+  return *entry;
+}
+
+// The engine must see what a polling loop reads, to tell waiting from working.
+std::vector<bool> find_polled_sites(const abi::KernelInfo& info) {
+  std::vector<bool> polled(info.sites.size());
+  for (const abi::Loop& loop : info.loops) {
+    if (!loop.polls) continue;
+    for (const uint32_t site : loop.exits.sites) polled[site] = polled[site] || info.sites[site].observes();
+  }
+  return polled;
+}
+
+}  // namespace
+
+llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit, bool traced) {
+  llvm::Function& entry = declare_entry(module);
+  abi::KernelInfo info = plan.describe();
+  const std::vector<bool> polled = find_polled_sites(info);
+  Emitter emitter(entry, unit);
+  Values values(emitter, plan);
+  Flow flow(emitter, values, plan);
+  Collectives collectives(emitter, values, flow, plan);
+  for (ir::BlockId block = 0; block < plan.kernel.blocks.size(); ++block) {
+    flow.begin_block(block);
+    for (const ir::Instruction& instruction : plan.kernel.blocks[block].instructions) {
+      if (is_pure(instruction.op)) {
+        values.compute(instruction);
+      } else if (is_access(instruction.op)) {
+        const uint32_t site = plan.sites.of(instruction);
+        emit_access(emitter, values, plan, instruction, info.sites[site], traced || polled[site]);
+      } else if (instruction.op != ir::Op::kPhi) {
+        collectives.emit(instruction);
+      }
+    }
+    flow.end_block();
+  }
+
+  llvm::Constant* bytes = llvm::ConstantDataArray::getString(module.getContext(), abi::serialise(info), false);
+  module.insertGlobalVariable(
+      new llvm::GlobalVariable(bytes->getType(), true, llvm::GlobalValue::ExternalLinkage, bytes, abi::kInfoSymbol));
+  return entry;
+}
+
+}  // namespace gridlock::codegen

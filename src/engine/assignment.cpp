@@ -1,0 +1,81 @@
+#include "engine/assignment.h"
+
+#include <chrono>
+
+#include "engine/fault.h"
+
+namespace gridlock::engine {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A batch that does this much more work than was expected is cut short, for other threads to share.
+constexpr uint64_t kMostWorkInABatch = 1 << 20;
+
+Dim3 next_place(Dim3 place, Dim3 box) {
+  if (++place.x < box.x) return place;
+  place.x = 0;
+  if (++place.y < box.y) return place;
+  return {0, 0, place.z + 1};
+}
+
+}  // namespace
+
+void Assignment::carry_out(Processor& processor) {
+  was_resumed = resumed != nullptr;
+  turn = {};
+  retired.clear();
+  end_time = now;
+  nanoseconds_per_block = 0;
+  try {
+    processor.prepare(*grid, now);
+    if (!resumed) return start_batch(processor);
+    turn = resumed->take_turn(processor);
+    resumed->wake = turn.wake;
+    if (resumed->finished()) {
+      ended = std::move(resumed);
+    } else {
+      parked.push_back(std::move(resumed));
+    }
+  } catch (const KernelFault& failure) {
+    if (failure.finding) processor.machine().report(*failure.finding);
+    fault = failure.fault;
+    resumed.reset();
+  }
+}
+
+void Assignment::start_batch(Processor& processor) {
+  const bool timed = grid->blocks() > 1;
+  const Clock::time_point began = timed ? Clock::now() : Clock::time_point();
+  const bool clustered = grid->cluster_size().volume() > 1;
+  std::unique_ptr<Cluster>& cluster = processor.spare;
+  if (cluster && !cluster->adopt(*grid)) cluster.reset();
+
+  size_t started = 0;
+  Dim3 place = batch.first == 0 ? Dim3{0, 0, 0} : grid->place_of(batch.first);
+  while (started < batch.sms.size() && turn.work < kMostWorkInABatch) {
+    if (!cluster) cluster = std::make_unique<Cluster>(*grid);
+    for (Block& block : cluster->blocks()) {
+      block.assign(clustered ? grid->place_of(batch.first + started) : place, batch.sms[started], now);
+      place = next_place(place, grid->launch.grid);
+      ++started;
+    }
+    const Turn first_turn = cluster->start(processor);
+    turn.work += first_turn.work;
+    if (!cluster->finished()) {
+      cluster->wake = first_turn.wake;
+      parked.push_back(std::move(cluster));
+      continue;
+    }
+    for (const Block& block : cluster->blocks()) {
+      retired.push_back(block.sm());
+      end_time = std::max(end_time, block.latest_clock());
+    }
+  }
+  turn.moved = true;
+  batch.first += started;
+  batch.sms.erase(batch.sms.begin(), batch.sms.begin() + started);
+  if (timed) nanoseconds_per_block = std::chrono::nanoseconds(Clock::now() - began).count() / started + 1;
+}
+
+}  // namespace gridlock::engine

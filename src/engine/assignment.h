@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/processor.h"
+
+namespace gridlock::engine {
+
+// Work on one grid that a thread does without the engine's lock, and what came of it.
+struct Assignment {
+  Grid* grid = nullptr;
+  uint64_t now = 0;
+  Batch batch;                       // to start; afterwards, the blocks that were not
+  std::unique_ptr<Cluster> resumed;  // or one that was parked
+
+  bool was_resumed = false;
+  Turn turn;
+  std::vector<gpu::SmId> retired;  // those whose exited warps were never reported
+  std::vector<std::unique_ptr<Cluster>> parked;
+  std::unique_ptr<Cluster> ended;  // `resumed`, if it has finished
+  uint64_t end_time = 0;
+  uint64_t nanoseconds_per_block = 0;  // 0: not measured
+  std::optional<abi::Fault> fault;
+
+  void carry_out(Processor& processor);
+
+ private:
+  void start_batch(Processor& processor);
+};
+
+}  // namespace gridlock::engine

@@ -1,0 +1,209 @@
+#include "engine/dispatcher.h"
+
+#include <algorithm>
+
+namespace gridlock::engine {
+namespace {
+
+// Long enough to hide the lock, short enough to share the work evenly.
+constexpr uint64_t kBatchNanoseconds = 30'000;
+constexpr uint64_t kLargestBatch = 512;
+constexpr unsigned kSchedulersPerSm = 4;
+// A skip overshoots a deadline by at most this share of the wait, and never wraps a 32-bit clock unseen.
+constexpr uint64_t kSkipPrecision = 64;
+constexpr uint64_t kLongestSkip = uint64_t{1} << 30;
+
+}  // namespace
+
+Dispatcher::Dispatcher(const gpu::Gpu& gpu, unsigned devices, unsigned threads)
+    : threads_(threads), issue_slots_(gpu.sms * kSchedulersPerSm), schedulers_(devices, gpu::Scheduler(gpu)) {}
+
+void Dispatcher::add(Launch launch) {
+  exits_may_count_ |= !grids_.empty();
+  if (unused_grids_.empty()) unused_grids_.emplace_back();
+  grids_.splice(grids_.end(), unused_grids_, unused_grids_.begin());
+  Grid& grid = grids_.back() = {.launch = std::move(launch), .serial = grids_added_++};
+  programs_.insert(grid.launch.program);
+  grid.id = scheduler(grid).add(
+      {.needs = grid.launch.needs,
+       .blocks = grid.blocks(),
+       .cluster_blocks = grid.launch.cluster ? static_cast<uint32_t>(grid.cluster_size().volume()) : 0,
+       .priority = grid.launch.priority,
+       .cooperative = grid.launch.cooperative});
+}
+
+void Dispatcher::abort(unsigned device, abi::Fault fault) {
+  const auto is_affected = [&](const Grid& grid) { return grid.launch.device == device; };
+  for (Grid& grid : grids_) {
+    if (is_affected(grid) && !grid.fault) grid.fault = fault;
+  }
+  // Finishing one grid may finish others.
+  const auto can_finish = [&](const Grid& grid) { return is_affected(grid) && grid.fault && grid.assignments == 0; };
+  for (auto grid = grids_.begin(); (grid = std::ranges::find_if(grids_, can_finish)) != grids_.end();)
+    finish_if_over(*grid);
+}
+
+uint64_t Dispatcher::unstarted(const Grid& grid) const {
+  if (grid.fault) return 0;
+  uint64_t count = schedulers_[grid.launch.device].placed(grid.id) - grid.taken;
+  for (const Batch& batch : grid.returned) count += batch.sms.size();
+  return count;
+}
+
+bool Dispatcher::has_unstarted() const {
+  return std::ranges::any_of(grids_, [&](const Grid& grid) { return unstarted(grid) > 0; });
+}
+
+bool Dispatcher::is_worth_another_thread() const {
+  return has_eager_cluster() || std::ranges::any_of(grids_, [&](const Grid& grid) {
+           return unstarted(grid) * grid.program().nanoseconds_per_block > kBatchNanoseconds;
+         });
+}
+
+bool Dispatcher::is_idle() const {
+  return !parked_.empty() && assignments_ == 0 && !has_eager_cluster() && !has_unstarted();
+}
+
+// New blocks and parked ones take turns, so that neither kind starves the other.
+bool Dispatcher::assign(Assignment& assignment) {
+  if (!(parked_first_ && has_eager_cluster()) && assign_unstarted(assignment)) {
+    parked_first_ = true;
+    return true;
+  }
+  if (!has_eager_cluster()) return false;
+  parked_first_ = false;
+  assign_parked(assignment, 0);
+  return true;
+}
+
+void Dispatcher::hand_out(Assignment& assignment, Grid& grid) {
+  assignment.grid = &grid;
+  assignment.now = now_;
+  ++grid.assignments;
+  ++assignments_;
+}
+
+void Dispatcher::assign_parked(Assignment& assignment, size_t index) {
+  assignment.resumed = std::move(parked_[index]);
+  parked_.erase(parked_.begin() + index);
+  ++resumed_;
+  hand_out(assignment, assignment.resumed->grid());
+}
+
+bool Dispatcher::assign_unstarted(Assignment& assignment) {
+  // The grid that has had the fewest blocks goes first, so that a long one does not hold up those beside it.
+  Grid* chosen = nullptr;
+  for (Grid& grid : grids_) {
+    if (unstarted(grid) > 0 && (chosen == nullptr || grid.taken < chosen->taken)) chosen = &grid;
+  }
+  if (chosen == nullptr) return false;
+  Grid& grid = *chosen;
+  hand_out(assignment, grid);
+
+  // Blocks that wait for their neighbours would all park behind the first one of another thread's batch.
+  const uint64_t unit = grid.cluster_size().volume();
+  const uint64_t wanted =
+      grid.program().polls() && threads_ > 1 ? 1 : kBatchNanoseconds / grid.program().nanoseconds_per_block;
+  const uint64_t count =
+      round_up(std::clamp<uint64_t>(std::min(wanted, unstarted(grid) / threads_), 1, kLargestBatch), unit);
+  Batch& batch = assignment.batch;
+  if (grid.returned.empty()) {
+    batch.first = std::exchange(grid.taken, grid.taken + count);
+    batch.sms.resize(count);
+    scheduler(grid).take(grid.id, batch.sms);
+    return true;
+  }
+  Batch& rest = grid.returned.front();
+  const auto end = rest.sms.begin() + std::min(count, rest.sms.size());
+  batch = {rest.first, {rest.sms.begin(), end}};
+  rest.first += batch.sms.size();
+  rest.sms.erase(rest.sms.begin(), end);
+  if (rest.sms.empty()) grid.returned.erase(grid.returned.begin());
+  return true;
+}
+
+void Dispatcher::complete(Assignment& assignment) {
+  Grid& grid = *assignment.grid;
+  --grid.assignments;
+  --assignments_;
+  if (assignment.was_resumed) --resumed_;
+  if (!grid.fault) grid.fault = assignment.fault;
+  if (!grid.fault) book(assignment);
+  assignment.parked.clear();
+  assignment.ended.reset();
+  assignment.fault.reset();
+  assignment.batch.sms.clear();
+  finish_if_over(grid);
+}
+
+void Dispatcher::book(Assignment& assignment) {
+  Grid& grid = *assignment.grid;
+  const Turn& turn = assignment.turn;
+  if (!assignment.batch.sms.empty()) grid.returned.push_back(assignment.batch);
+  if (assignment.nanoseconds_per_block != 0) grid.program().nanoseconds_per_block = assignment.nanoseconds_per_block;
+  for (auto& cluster : assignment.parked) park(std::move(cluster));
+
+  const uint64_t finished_before = grid.finished;
+  if (!assignment.retired.empty()) scheduler(grid).retire(grid.id, assignment.retired);
+  grid.finished += assignment.retired.size();
+  grid.end_time = std::max(grid.end_time, assignment.end_time);
+  for (const Block& block : assignment.ended ? assignment.ended->blocks() : std::span<Block>()) {
+    scheduler(grid).retire(grid.id, std::array{block.sm()}, block.exits_reported);
+    ++grid.finished;
+    grid.end_time = std::max(grid.end_time, block.latest_clock());
+    parked_first_ = true;  // one that has ended may have released the next
+  }
+  exits_may_count_ |= grid.finished != finished_before;
+  if (!assignment.was_resumed || assignment.ended) ++progress_;
+
+  quiet_turns_ = turn.moved || turn.behind ? 0 : quiet_turns_ + 1;
+  if (!turn.moved) return;
+  skipped_ = 0;
+  // The least time that the work can have taken: a deadline that comes late harms no program, and an early one may.
+  const uint64_t warps = (grid.taken - finished_before + parked_.size()) * grid.program().warps();
+  now_ += turn.work / std::clamp<uint64_t>(warps, 1, issue_slots_);
+}
+
+void Dispatcher::park(std::unique_ptr<Cluster> cluster) {
+  const Grid& grid = cluster->grid();
+  for (Block& block : cluster->blocks()) {
+    const uint32_t exited = grid.program().warps() - block.live_warps();
+    if (exited > block.exits_reported) scheduler(grid).warps_exited(grid.id, block.sm(), exited - block.exits_reported);
+    block.exits_reported = exited;
+  }
+  parked_.push_back(std::move(cluster));
+}
+
+void Dispatcher::finish_if_over(Grid& grid) {
+  if (grid.assignments > 0 || (!grid.fault && grid.finished < grid.blocks())) return;
+  if (grid.fault) std::erase_if(parked_, [&](const auto& cluster) { return &cluster->grid() == &grid; });
+  scheduler(grid).remove(grid.id);
+  now_ = std::max(now_, grid.end_time);
+  ++progress_;
+  stir();
+  const auto finished = std::move(grid.launch.finished);
+  const std::optional<abi::Fault> fault = grid.fault;
+  unused_grids_.splice(unused_grids_.begin(), grids_,
+                       std::ranges::find(grids_, &grid, [](Grid& other) { return &other; }));
+  if (grids_.empty()) exits_may_count_ = false;
+  finished(fault);
+}
+
+bool Dispatcher::notice_exits() {
+  if (!std::exchange(exits_may_count_, false)) return false;
+  for (gpu::Scheduler& scheduler : schedulers_) scheduler.notice_exits();
+  return has_unstarted();
+}
+
+bool Dispatcher::skip_time() {
+  uint64_t wake = kNever;
+  for (const auto& cluster : parked_) wake = std::min(wake, cluster->wake);
+  if (wake == kNever) return false;
+  const uint64_t step = std::max(wake - std::min(wake, now_), std::min(skipped_ / kSkipPrecision, kLongestSkip));
+  now_ += step;
+  skipped_ += step;
+  stir();
+  return true;
+}
+
+}  // namespace gridlock::engine

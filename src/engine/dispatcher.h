@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "engine/assignment.h"
+
+namespace gridlock::engine {
+
+// Knows which blocks are queued, placed and parked, decides what runs next, and keeps the GPU's time.
+// It has no threads of its own, and needs the engine's lock.
+class Dispatcher {
+ public:
+  Dispatcher(const gpu::Gpu& gpu, unsigned devices, unsigned threads);
+
+  void add(Launch launch);
+  void abort(unsigned device, abi::Fault fault);
+
+  // False if there is nothing to do, or only clusters that have all waited since anything last changed.
+  [[nodiscard]] bool assign(Assignment& assignment);
+  // Only ever starts placed blocks.
+  [[nodiscard]] bool assign_unstarted(Assignment& assignment);
+  void assign_parked(Assignment& assignment, size_t index);
+  void complete(Assignment& assignment);
+  // Memory or time may have changed: every parked cluster is to look again.
+  void stir() { quiet_turns_ = 0; }
+
+  [[nodiscard]] bool has_unstarted() const;
+  [[nodiscard]] bool is_worth_another_thread() const;
+  // Every resident block waits, so only time or the host can change anything.
+  [[nodiscard]] bool is_idle() const;
+  // Grows whenever a block starts or ends.
+  [[nodiscard]] uint64_t progress() const { return progress_; }
+
+  // Places what a real GPU might have, had it noticed exited warps a moment later. Returns whether that was anything.
+  bool notice_exits();
+  // If any part waits for time to pass, skips ahead to it, in steps that grow while nothing else happens.
+  bool skip_time();
+  void pass_time(uint64_t ticks) { now_ += ticks; }
+
+  [[nodiscard]] std::list<Grid>& grids() { return grids_; }
+  [[nodiscard]] const std::deque<std::unique_ptr<Cluster>>& parked() const { return parked_; }
+  [[nodiscard]] gpu::Scheduler& scheduler(const Grid& grid) { return schedulers_[grid.launch.device]; }
+  [[nodiscard]] uint64_t now() const { return now_; }
+
+ private:
+  [[nodiscard]] uint64_t unstarted(const Grid& grid) const;
+  [[nodiscard]] bool has_eager_cluster() const { return !parked_.empty() && quiet_turns_ < parked_.size() + resumed_; }
+  void hand_out(Assignment& assignment, Grid& grid);
+  void book(Assignment& assignment);
+  void park(std::unique_ptr<Cluster> cluster);
+  void finish_if_over(Grid& grid);
+
+  unsigned threads_;
+  uint64_t issue_slots_;  // how many warps the GPU runs at once
+  std::vector<gpu::Scheduler> schedulers_;
+  std::list<Grid> grids_;
+  std::list<Grid> unused_grids_;
+  std::set<std::shared_ptr<Program>> programs_;  // kept for the explanations that point into them
+  uint64_t grids_added_ = 0;
+  std::deque<std::unique_ptr<Cluster>> parked_;
+  size_t resumed_ = 0;  // clusters in the hands of threads
+  size_t assignments_ = 0;
+  size_t quiet_turns_ = 0;
+  bool parked_first_ = false;
+  bool exits_may_count_ = false;
+  uint64_t progress_ = 0;
+  uint64_t now_ = 0;
+  uint64_t skipped_ = 0;  // since anything last moved
+};
+
+}  // namespace gridlock::engine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/launch.h"
+#include "gpu/scheduler.h"
+
+namespace gridlock::engine {
+
+// Placed blocks with consecutive numbers. A cluster's blocks are numbered together, by rank.
+struct Batch {
+  uint64_t first = 0;
+  std::vector<gpu::SmId> sms;
+};
+
+// A launch that the engine has accepted and not yet finished.
+struct Grid {
+  Launch launch;
+  uint64_t serial = 0;
+  gpu::GridId id = 0;
+  uint64_t taken = 0;           // blocks that the scheduler has handed over
+  std::vector<Batch> returned;  // of those, the ones that nobody has started after all
+  uint64_t finished = 0;
+  unsigned assignments = 0;  // in the hands of threads
+  uint64_t end_time = 0;
+  std::optional<abi::Fault> fault;
+
+  [[nodiscard]] Program& program() const { return *launch.program; }
+  [[nodiscard]] const abi::KernelInfo& info() const { return launch.program->info(); }
+  [[nodiscard]] const std::string& name() const { return launch.program->origin().name; }
+  [[nodiscard]] uint64_t blocks() const { return launch.grid.volume(); }
+  [[nodiscard]] Dim3 cluster_size() const { return launch.cluster.value_or(Dim3{}); }
+  [[nodiscard]] uint32_t shared_end() const { return info().shared_end + launch.needs.dynamic_shared; }
+
+  // blockIdx of the block with this number.
+  [[nodiscard]] Dim3 place_of(uint64_t number) const {
+    const Dim3 size = cluster_size();
+    const Dim3 clusters{launch.grid.x / size.x, launch.grid.y / size.y, launch.grid.z / size.z};
+    const Dim3 cluster = clusters.place_of(number / size.volume());
+    const Dim3 rank = size.place_of(number % size.volume());
+    return {cluster.x * size.x + rank.x, cluster.y * size.y + rank.y, cluster.z * size.z + rank.z};
+  }
+};
+
+}  // namespace gridlock::engine

@@ -1,0 +1,44 @@
+#include "engine/processor.h"
+
+#include "engine/fault.h"
+#include "engine/service_call.h"
+
+namespace gridlock::engine {
+
+using abi::Special;
+
+Processor::Processor(Machine& machine) : machine_(machine), memory_unit_(machine) {
+  hook = serve;
+  set_special(Special::kSmCount, machine.gpu.sms);
+  set_special(Special::kWarpsPerSm, machine.gpu.arch.warps_per_sm);
+}
+
+void Processor::prepare(Grid& grid, uint64_t now) {
+  now_ = now;
+  if (std::exchange(grid_serial_, grid.serial) == grid.serial) return;
+  const Launch& launch = grid.launch;
+  entry_ = mode_.traced ? grid.program().traced_entry() : grid.program().entry();
+  parameters = launch.parameters.data();
+  symbols = grid.program().symbols();
+  bounds = memory_unit_.reset(grid.info().sites.size());
+  set_special(Special::kGridSizeX, launch.grid);
+  set_special(Special::kClusterSizeX, grid.cluster_size());
+  set_special(Special::kExplicitCluster, launch.cluster ? 1 : 0);
+  set_special(Special::kGridId, grid.serial + 1);
+  set_special(Special::kDynamicSharedBytes, launch.needs.dynamic_shared);
+  set_special(Special::kGridWorkspaceHigh, launch.workspace >> 32);
+  set_special(Special::kGridWorkspaceLow, launch.workspace);
+}
+
+void Processor::serve(abi::Context* context, uint32_t number, uint32_t warp, LaneMask lanes) {
+  auto& self = *static_cast<Processor*>(context);
+  Block& block = *self.block_;
+  const abi::Site& site = block.grid().info().sites[number];
+  if (site.kind == abi::Site::Kind::kService) return call_service(self, block, warp, number, lanes);
+  if (site.kind == abi::Site::Kind::kMeet) {
+    throw missing_from_own_mask({block, warp, first_lane(lanes), site.position}, self.values[0][first_lane(lanes)]);
+  }
+  self.memory_unit_.access(block, warp, number, lanes, self.values, self.observer());
+}
+
+}  // namespace gridlock::engine

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstring>
+#include <memory>
+
+#include "engine/cluster.h"
+#include "engine/memory_unit.h"
+
+namespace gridlock::engine {
+
+// What one CPU thread needs to run compiled code.
+class Processor : public abi::Context {
+ public:
+  // How the code runs, until this is changed.
+  struct Mode {
+    Observer* observer = nullptr;
+    bool traced = false;
+    bool single_step = false;  // every loop yields in every turn, whatever the time
+  };
+
+  explicit Processor(Machine& machine);
+
+  void set_mode(Mode mode) {
+    mode_ = mode;
+    grid_serial_ = kNever;
+  }
+  // Before running any of the grid's blocks.
+  void prepare(Grid& grid, uint64_t now);
+  void enter(Block& block, LaneMask lanes_in_other_parts, int64_t instructions) {
+    block_ = &block;
+    other_parts = lanes_in_other_parts;
+    budget = instructions;
+    if (shared != block.shared()) memory_unit_.leave_block();
+    shared = block.shared();
+    local = block.local();
+    set_special(abi::Special::kBlockX, block.place());
+    set_special(abi::Special::kSm, block.sm());
+  }
+  abi::Outcome run(std::byte* frames, uint32_t first, uint32_t end, bool fresh) {
+    return std::bit_cast<abi::Outcome>(entry_(this, frames, first, end, fresh ? 1 : 0));
+  }
+
+  [[nodiscard]] Machine& machine() const { return machine_; }
+  [[nodiscard]] MemoryUnit& memory_unit() { return memory_unit_; }
+  [[nodiscard]] Observer* observer() const { return mode_.observer; }
+  [[nodiscard]] uint64_t now() const { return now_; }
+  [[nodiscard]] bool keeps_time() const { return !mode_.single_step; }
+  [[nodiscard]] bool in_lockstep() const { return machine_.lockstep; }
+  // The instructions that a warp runs before it lets the next one.
+  [[nodiscard]] int64_t quantum() const { return mode_.single_step ? 0 : 1 << 14; }
+
+  // The memory of the last cluster that ended here, still hot, for the next.
+  std::unique_ptr<Cluster> spare;
+
+ private:
+  static void serve(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
+  void set_special(abi::Special which, uint32_t value) { special[static_cast<size_t>(which)] = value; }
+  void set_special(abi::Special first, Dim3 value) {
+    std::memcpy(&special[static_cast<size_t>(first)], &value, sizeof value);
+  }
+
+  Machine& machine_;
+  MemoryUnit memory_unit_;
+  Mode mode_;
+  uint64_t grid_serial_ = kNever;
+  abi::Entry entry_ = nullptr;
+  Block* block_ = nullptr;
+  uint64_t now_ = 0;
+};
+
+}  // namespace gridlock::engine
