@@ -1,8 +1,14 @@
 // Asynchronous copies, stores and reductions. Each is complete by the time its instruction ends.
+#include <algorithm>
+#include <cstddef>
+#include <tuple>
+
 #include "abi/service_variants.h"
+#include "abi/tensor_map.h"
 #include "isa/access.h"
 #include "isa/instruction.h"
 #include "support/error.h"
+#include "support/lanes.h"
 
 namespace gridlock::isa {
 namespace {
@@ -70,6 +76,60 @@ void copy_bulk(Operands& op) {
                      op["size"].read()});
 }
 
+// The operand `tensor` is [map, {coordinates}], and `image` is the box in shared memory.
+void copy_tensor(const Operands& op, const char* service) {
+  abi::BulkCopy form = bulk_form(op);
+  form.dimensions = op.which({"1d", "2d", "3d", "4d", "5d"})[0] - '0';
+  const auto [barrier, blocks] = completion(op, form);
+  Values operands{generic_address(op, "image", Space::kShared), barrier, blocks,
+                  generic_address(op, "tensor", Space::kGeneric)};
+  const Values coordinates = Operand(op.context(), &op["tensor"].source().parts.back(), Type::kS32).read_vector();
+  if (coordinates.size() != form.dimensions) throw InputError("expected one coordinate for each dimension");
+  operands.insert(operands.end(), coordinates.begin(), coordinates.end());
+  op.call({service, abi::Effect::kMemory, abi::to_variant(form)}, operands);
+}
+
+struct MapField {
+  std::string_view name;
+  size_t offset;
+  Type type = Type::kB32;
+};
+
+constexpr MapField kMapFields[] = {
+    {"global_address", offsetof(abi::TensorMap, address), Type::kB64},
+    {"global_stride", offsetof(abi::TensorMap, strides), Type::kB64},
+    {"global_dim", offsetof(abi::TensorMap, sizes)},
+    {"box_dim", offsetof(abi::TensorMap, box)},
+    {"element_stride", offsetof(abi::TensorMap, steps)},
+    {"rank", offsetof(abi::TensorMap, last_dimension)},
+    {"elemtype", offsetof(abi::TensorMap, element)},
+    {"interleave_layout", offsetof(abi::TensorMap, interleave)},
+    {"swizzle_mode", offsetof(abi::TensorMap, swizzle)},
+    {"swizzle_atomicity", offsetof(abi::TensorMap, swizzle_atomicity)},
+    {"fill_mode", offsetof(abi::TensorMap, fills_with_nan)},
+};
+
+void replace_in_map(Operands& op) {
+  const MapField& field = *std::ranges::find_if(kMapFields, [&](const MapField& known) { return op.has(known.name); });
+  const uint64_t dimension = op["dimension"].present() ? op["dimension"].constant() : 0;
+  if (dimension >= abi::kMaxTensorRank) throw InputError("a tensor has at most 5 dimensions");
+  if (field.name == "global_stride" && dimension == abi::kMaxTensorRank - 1) return;  // nothing lies further out
+  const Address map = op["map"].address(op.space());
+  store({map.space}, map.value + (field.offset + dimension * bytes(field.type)), std::array{op.b.as(field.type)});
+}
+
+// Each lane copies one word.
+void copy_map(Operands& op) {
+  const Value offset = op.special(ir::Special::kLane) * sizeof(uint32_t);
+  const Address from = op["from"].address(op.has("global") ? Space::kShared : Space::kGeneric);
+  const Address to = op["to"].address(op.space());
+  const Value all_lanes = op.constant(Type::kU32, kAllLanes);
+  std::ignore = op.meet(all_lanes, {});
+  const Values word = load({from.space}, from.value + offset.as(from.value.type()), Type::kB32, 1);
+  store({to.space}, to.value + offset.as(to.value.type()), word);
+  std::ignore = op.meet(all_lanes, {});
+}
+
 void signal_bytes(const Operands& op) {
   if (!op["barrier"].present()) return;
   const Value count = op.constant(Type::kU32, vector_length(op) * bytes(op.type()));
@@ -94,6 +154,7 @@ void zero_bulk(Operands& op) {
 
 #define SIGNAL "mbarrier::complete_tx::bytes"
 #define BULK_OPERANDS " [to], [from], size:u32"
+#define TENSOR "tensor.{1d,2d,3d,4d,5d}.tile?.L2::cache_hint?"
 #define REDUCTIONS "{and,or,xor,add,inc,dec,min,max}"
 
 constexpr Instruction kInstructions[] = {
@@ -125,6 +186,34 @@ constexpr Instruction kInstructions[] = {
     {.syntax = "cp.async.bulk.prefetch.L2.global.L2::cache_hint? [from], size:u32, policy:b64?",
      .since = 90,
      .lower = already_complete},
+    {.syntax =
+         "cp.async.bulk." TENSOR ".{shared::cta,shared::cluster}.global." SIGNAL ".multicast::cluster?.cta_group::1?"
+         " [image], [tensor], [barrier], blocks:u16?, policy:b64?",
+     .since = 90,
+     .lower = [](Operands& op) { copy_tensor(op, "copy.from_tensor"); }},
+    {.syntax = "cp.async.bulk." TENSOR ".global.shared::cta.bulk_group [tensor], [image], policy:b64?",
+     .since = 90,
+     .lower = [](Operands& op) { copy_tensor(op, "copy.to_tensor"); }},
+    {.syntax =
+         "cp.reduce.async.bulk." TENSOR ".global.shared::cta." REDUCTIONS ".bulk_group [tensor], [image], policy:b64?",
+     .since = 90,
+     .lower = [](Operands& op) { copy_tensor(op, "copy.to_tensor"); }},
+    {.syntax = "cp.async.bulk.prefetch." TENSOR ".L2.global [tensor], policy:b64?",
+     .since = 90,
+     .lower = already_complete},
+    {.syntax = "tensormap.replace.tile.{global_address,rank,elemtype,interleave_layout,swizzle_mode,swizzle_atomicity,"
+               "fill_mode}"
+               ".{global,shared::cta}?.b1024.{b32,b64} [map], b",
+     .since = 90,
+     .lower = replace_in_map},
+    {.syntax = "tensormap.replace.tile.{box_dim,global_dim,global_stride,element_stride}"
+               ".{global,shared::cta}?.b1024.{b32,b64} [map], dimension, b",
+     .since = 90,
+     .lower = replace_in_map},
+    {.syntax = "tensormap.cp_fenceproxy.global?.shared::cta?.tensormap::generic.release." PTX_SCOPES
+               ".sync.aligned [to], [from], size",
+     .since = 90,
+     .lower = copy_map},
     {.syntax = "cp.async.bulk.commit_group", .since = 90, .lower = already_complete},
     {.syntax = "cp.async.bulk.wait_group.read? count", .since = 90, .lower = already_complete},
 
