@@ -3,6 +3,7 @@ include(GoogleTest)
 
 gridlock_test(gpu gpu CUDA::toolkit nlohmann_json::nlohmann_json)
 add_dependencies(gpu_test gridlock)
+gridlock_test(abi abi)
 gridlock_test(ptx ptx)
 gridlock_test(lower lower)
 add_subdirectory(conformance)

@@ -7,6 +7,7 @@
 #include "abi/tensor_map.h"
 #include "isa/access.h"
 #include "isa/instruction.h"
+#include "isa/special_registers.h"
 #include "support/error.h"
 #include "support/lanes.h"
 
@@ -148,8 +149,24 @@ void reduce_async(Operands& op) {
   signal_bytes(op);
 }
 
-void zero_bulk(Operands& op) {
-  op.call({"copy.zeros", abi::Effect::kMemory}, std::array{generic_address(op, "to", op.space()), op["size"].read()});
+void deliver_zeros(const Operands& op, abi::BulkCopy form, std::array<Value, 2> barrier_and_blocks, Value size) {
+  op.call({"copy.zeros", abi::Effect::kMemory, abi::to_variant(form)},
+          std::array{generic_address(op, "to", op.space()), barrier_and_blocks[0], barrier_and_blocks[1], size});
+}
+
+void zero_bulk(Operands& op) { deliver_zeros(op, {}, completion(op, {}), op["size"].read()); }
+
+// An attempt to cancel a queued cluster may always fail, and here it does. Its answer is 16 bytes of zeros.
+void fail_to_cancel(Operands& op) {
+  const abi::BulkCopy form{.signals = true, .multicast = op.has("multicast::cluster::all")};
+  const Value all_blocks = (op.constant(Type::kU32, 1) << blocks_in_cluster(op.builder())) - 1;
+  deliver_zeros(op, form, {generic_address(op, "barrier", op.space()), all_blocks}, op.constant(Type::kU32, 16));
+}
+
+void query_cancellation(Operands& op) {
+  const Value answer = op["answer"].read_vector()[0];
+  op.p = answer != 0;
+  if (op.d.present()) op.d.write_vector(Values(op.d.size(), answer));
 }
 
 #define SIGNAL "mbarrier::complete_tx::bytes"
@@ -203,11 +220,11 @@ constexpr Instruction kInstructions[] = {
      .lower = already_complete},
     {.syntax = "tensormap.replace.tile.{global_address,rank,elemtype,interleave_layout,swizzle_mode,swizzle_atomicity,"
                "fill_mode}"
-               ".{global,shared::cta}?.b1024.{b32,b64} [map], b",
+               ".{global,shared,shared::cta}?.b1024.{b32,b64} [map], b",
      .since = 90,
      .lower = replace_in_map},
     {.syntax = "tensormap.replace.tile.{box_dim,global_dim,global_stride,element_stride}"
-               ".{global,shared::cta}?.b1024.{b32,b64} [map], dimension, b",
+               ".{global,shared,shared::cta}?.b1024.{b32,b64} [map], dimension, b",
      .since = 90,
      .lower = replace_in_map},
     {.syntax = "tensormap.cp_fenceproxy.global?.shared::cta?.tensormap::generic.release." PTX_SCOPES
@@ -233,6 +250,19 @@ constexpr Instruction kInstructions[] = {
      .since = 100,
      .lower = reduce_async},
     {.syntax = "st.bulk.weak?.shared::cta? [to], size:u64, zero", .since = 100, .lower = zero_bulk},
+
+    {.syntax =
+         "clusterlaunchcontrol.try_cancel.async.shared::cta?." SIGNAL ".multicast::cluster::all?.b128 [to], [barrier]",
+     .since = 100,
+     .lower = fail_to_cancel},
+    {.syntax = "clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 p, answer:b128",
+     .since = 100,
+     .lower = query_cancellation},
+    {.syntax =
+         "clusterlaunchcontrol.query_cancel.{get_first_ctaid,get_first_ctaid::x,get_first_ctaid::y,get_first_ctaid::z}"
+         ".v4?.b32.b128 {d}, answer:b128",
+     .since = 100,
+     .lower = query_cancellation},
 };
 
 }  // namespace

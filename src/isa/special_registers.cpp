@@ -65,11 +65,6 @@ Value read_clock(Context& context, const char* service) {
 Value ticks(Context& context) { return read_clock(context, "clock"); }
 Value nanoseconds(Context& context) { return read_clock(context, "globaltimer"); }
 
-Value blocks_in_cluster(Context& context) {
-  ir::Builder& builder = context.builder();
-  return cluster_size(builder, 0) * cluster_size(builder, 1) * cluster_size(builder, 2);
-}
-
 Value total_shared_bytes(Context& context) {
   const Value bytes = plain<Special::kDynamicSharedBytes>(context) + context.static_shared_bytes();
   return (bytes + (kSharedUnit - 1)) & ~(kSharedUnit - 1);
@@ -101,7 +96,7 @@ constexpr ScalarRegister kScalars[] = {
     {"%lanemask_le", [](Context& context) { return ~from_lane(context, ~1U); }},
     {"%is_explicit_cluster", [](Context& context) { return plain<Special::kExplicitCluster>(context) != 0; }},
     {"%cluster_ctarank", [](Context& context) { return rank_in_cluster(context.builder()); }},
-    {"%cluster_nctarank", blocks_in_cluster},
+    {"%cluster_nctarank", [](Context& context) { return blocks_in_cluster(context.builder()); }},
     {"%clock", [](Context& context) { return ticks(context).as(Type::kU32); }},
     {"%clock_hi", [](Context& context) { return ticks(context) >> 32; }},
     {"%clock64", ticks},
@@ -126,6 +121,10 @@ constexpr ScalarRegister kScalars[] = {
 Value rank_in_cluster(ir::Builder& builder) {
   const Value row = block_in_cluster(builder, 1) + cluster_size(builder, 1) * block_in_cluster(builder, 2);
   return block_in_cluster(builder, 0) + cluster_size(builder, 0) * row;
+}
+
+Value blocks_in_cluster(ir::Builder& builder) {
+  return cluster_size(builder, 0) * cluster_size(builder, 1) * cluster_size(builder, 2);
 }
 
 std::optional<Value> read_special_register(Context& context, const ptx::Operand& operand) {

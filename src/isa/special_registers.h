@@ -9,7 +9,7 @@ namespace gridlock::isa {
 // Nothing if `operand` names no special register.
 std::optional<Value> read_special_register(Context& context, const ptx::Operand& operand);
 
-// %cluster_ctarank
-Value rank_in_cluster(ir::Builder& builder);
+Value rank_in_cluster(ir::Builder& builder);    // %cluster_ctarank
+Value blocks_in_cluster(ir::Builder& builder);  // %cluster_nctarank
 
 }  // namespace gridlock::isa

@@ -32,11 +32,11 @@ void copy_part(WarpCall& call) {
   }
 }
 
-// to, size
+// to, mbarrier, blocks to multicast to, size
 void fill_with_zeros(WarpCall& call) {
   for (const unsigned lane : EachLane{call.lanes}) {
-    const std::vector<std::byte> zeros = bulk_buffer(call, lane, call.values[1][lane], kZerosAlignment);
-    if (!zeros.empty()) call.write(lane, {}, call.values[0][lane], zeros, kZerosAlignment);
+    const std::vector<std::byte> zeros = bulk_buffer(call, lane, call.values[3][lane], kZerosAlignment);
+    if (!zeros.empty()) deliver(call, lane, zeros, kZerosAlignment);
   }
 }
 

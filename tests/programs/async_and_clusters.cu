@@ -4,7 +4,6 @@
 // run: -- arrivals => finding
 // says: counts 3 arrivals at an mbarrier that expects only 2 more
 #include <cooperative_groups.h>
-#include <cudaTypedefs.h>
 #include <cuda_pipeline.h>
 
 #include <cuda/barrier>
@@ -106,8 +105,37 @@ __global__ void __cluster_dims__(2, 2, 1) clusters() {
 
 __global__ void check_sums() { CHECK(sums[threadIdx.x] == 8 * threadIdx.x); }
 
+struct alignas(128) TensorMap {
+  int words[32];
+};
+__device__ TensorMap map;
+
+__global__ void describe_matrix() {
+  __shared__ TensorMap draft;
+  draft.words[threadIdx.x] = 0;
+  __syncwarp();
+  if (threadIdx.x == 0) {
+    constexpr auto kShared = ptx::space_shared;
+    constexpr ptx::n32_t<0> kInner;
+    constexpr ptx::n32_t<1> kOuter;
+    ptx::tensormap_replace_global_address(kShared, &draft, reinterpret_cast<uint64_t>(matrix));
+    ptx::tensormap_replace_rank(kShared, &draft, 1);
+    ptx::tensormap_replace_elemtype(kShared, &draft, ptx::n32_t<3>());
+    ptx::tensormap_replace_swizzle_mode(kShared, &draft, ptx::n32_t<3>());
+    ptx::tensormap_replace_global_dim(kShared, &draft, kInner, kColumns);
+    ptx::tensormap_replace_global_dim(kShared, &draft, kOuter, kRows);
+    ptx::tensormap_replace_global_stride(kShared, &draft, kInner, kColumns * sizeof(int));
+    ptx::tensormap_replace_box_dim(kShared, &draft, kInner, 32);
+    ptx::tensormap_replace_box_dim(kShared, &draft, kOuter, 8);
+    ptx::tensormap_replace_element_size(kShared, &draft, kInner, 1);
+    ptx::tensormap_replace_element_size(kShared, &draft, kOuter, 1);
+  }
+  __syncwarp();
+  ptx::tensormap_cp_fenceproxy(ptx::sem_release, ptx::scope_gpu, &map, &draft, ptx::n32_t<128>());
+}
+
 // Loads a box of 8 rows of 128 bytes that hangs over the matrix's last rows and columns, and stores it back negated.
-__global__ void tensor(const __grid_constant__ CUtensorMap map) {
+__global__ void tensor() {
   __shared__ alignas(1024) int box[8][32];
   __shared__ uint64_t barrier;
   const int32_t corner[] = {24, 15};
@@ -144,20 +172,6 @@ __global__ void arrive_too_often() {
   ptx::mbarrier_arrive(&barrier, 3);
 }
 
-CUtensorMap map_of_matrix() {
-  void* encode = nullptr;
-  void* address = nullptr;
-  cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000, cudaEnableDefault);
-  cudaGetSymbolAddress(&address, matrix);
-  const cuuint64_t size[] = {kColumns, kRows}, stride[] = {kColumns * sizeof(int)};
-  const cuuint32_t box[] = {32, 8}, steps[] = {1, 1};
-  CUtensorMap map{};
-  reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(encode)(
-      &map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, address, size, stride, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-      CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  return map;
-}
-
 int main(int argc, char**) {
   if (argc > 1) {
     arrive_too_often<<<1, 1>>>();
@@ -170,7 +184,8 @@ int main(int argc, char**) {
   pieces<<<1, 32>>>();
   clusters<<<dim3(4, 2), 32>>>();
   check_sums<<<1, 32>>>();
-  tensor<<<1, 32>>>(map_of_matrix());
+  describe_matrix<<<1, 32>>>();
+  tensor<<<1, 32>>>();
   check_matrix<<<kRows, kColumns>>>();
   return verdict();
 }
