@@ -76,10 +76,10 @@ struct Shape {
 
 // The variant of the services "matrix_product" and "warpgroup_product". Their operands are, in order:
 //   - C, one element to a value, as a single, a 32-bit integer or a double. D takes its place.
+//   - For "warpgroup_product", the warp's number within its warpgroup.
 //   - The registers of A and then of B, or for each that lies in shared memory, its descriptor.
 //   - If A is sparse, the metadata.
 //   - With block scaling, the scales of A and of B, each shifted down to its first byte and followed by a thread-id.
-//   - For "warpgroup_product", the warp's number within its warpgroup.
 struct MatrixProduct {
   uint64_t m : 6 = 0;
   uint64_t n : 9 = 0;

@@ -34,9 +34,9 @@ std::vector<Address> word_addresses(const Operands& op) {
   // A row needs more alignment than a word does, so a misaligned one is made odd and faults.
   const Value rows = meet_warp(op, {select((given & 15) == 0, given, given | 1)})[0];
   const unsigned count = op.has("x4") ? 4 : (op.has("x2") ? 2 : 1);
-  std::vector<Address> addresses;
+  std::vector<Address> addresses(count);
   for (unsigned i = 0; i < count; ++i) {
-    addresses.push_back({space, read_lane(rows, (lane(op) >> 2) + 8 * i) + ((lane(op) & 3) << 2).as(rows.type())});
+    addresses[i] = {space, read_lane(rows, (lane(op) >> 2) + 8 * i) + ((lane(op) & 3) << 2).as(rows.type())};
   }
   return addresses;
 }

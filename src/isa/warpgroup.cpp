@@ -32,7 +32,7 @@ void multiply(Operands& op) {
   factors.push_back(op.b);
   if (product.is_sparse) factors.push_back(op["metadata"].read());
   factors = meet_warp(op, factors);
-  factors.push_back(op.special(ir::Special::kWarp) % kWarpsInGroup);
+  factors.insert(factors.begin(), op.special(ir::Special::kWarp) % kWarpsInGroup);
 
   const Value keeps_d = op["scale_d"].read();
   Values accumulators = read_accumulators(op.d, product.shape());

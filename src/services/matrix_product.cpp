@@ -131,9 +131,9 @@ Factor<float> read_matrix(abi::WarpCall& call, Descriptor descriptor, const abi:
 // Each warp works out its own 16 rows.
 void warpgroup_product(abi::WarpCall& call) {
   const auto product = std::bit_cast<MatrixProduct>(call.variant);
-  const unsigned first_row = 16 * call.values.back()[first_lane(call.lanes)];
   OperandList operands(call);
   const std::span<Register> accumulators = operands.take_accumulators(product.shape());
+  const unsigned first_row = product.m * operands.take_uniform();
   Factor<float> a = product.a_is_in_memory
                         ? read_matrix(call, Descriptor(operands.take_uniform()), product.a_fragment(),
                                       product.a_element(), product.transposes_a, first_row)

@@ -17,9 +17,9 @@ constexpr size_t kApproximateCases = 1024;
 bool is_double_nan(uint64_t bits) { return (bits & ~kDouble.sign()) > kDouble.infinity(); }
 
 std::vector<uint64_t> inputs_of_case(const std::vector<std::string>& kinds, size_t index) {
-  std::vector<uint64_t> inputs;
+  std::vector<uint64_t> inputs(kinds.size());
   for (unsigned position = 0; position < kinds.size(); ++position) {
-    inputs.push_back(operands(kinds[position], position)[index]);
+    inputs[position] = operands(kinds[position], position)[index];
   }
   return inputs;
 }
