@@ -27,6 +27,7 @@ class Branches {
 
   [[nodiscard]] std::vector<Dependency> ends() const {
     std::vector<Dependency> all;
+    all.reserve(branches_.size());
     for (const Branch& branch : branches_) all.push_back({ends_.at(branch.last), Hold::kGraphEdge});
     return all;
   }

@@ -113,6 +113,7 @@ void Module::reset(unsigned device) {
     }
   }
   std::vector<Kernel*> kernels;
+  kernels.reserve(kernels_.size());
   for (auto& [symbol, kernel] : kernels_) kernels.push_back(&kernel);
   guard.unlock();  // a kernel that is compiling holds its own lock, and wants this one
   for (Kernel* kernel : kernels) kernel->reset(device);

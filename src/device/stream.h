@@ -1,7 +1,6 @@
 #pragma once
 
 #include <any>
-#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -9,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "device/host_call.h"
 #include "engine/launch.h"
@@ -25,7 +25,7 @@ struct Mark {
 
   [[nodiscard]] bool reached() const;
 };
-using Marks = boost::container::small_vector<Mark, 2>;
+using Marks = std::vector<Mark>;
 
 // Why an operation cannot start.
 enum class Hold : uint8_t {
