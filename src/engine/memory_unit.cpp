@@ -17,8 +17,10 @@ constexpr size_t kWidestAccess = 32;
 
 template <size_t Bytes>
 void copy_whole(void* to, const void* from) {
-  using Word = char __attribute__((vector_size(Bytes), aligned(1)));
-  *static_cast<volatile Word*>(to) = *static_cast<const volatile Word*>(from);
+  struct [[gnu::packed]] Unaligned {
+    char __attribute__((vector_size(Bytes))) word;
+  };
+  static_cast<volatile Unaligned*>(to)->word = static_cast<const volatile Unaligned*>(from)->word;
 }
 
 // One instruction for each size up to 16 bytes, so that another thread never sees half of a flag and its value.
