@@ -12,14 +12,16 @@ Values barrier(const Operands& op, BarrierKind kind, std::span<const Value> oper
   return append(op.builder(), {.op = ir::Op::kBarrier, .operands = ids(operands), .barrier = {kind, aligned}}, results);
 }
 
+Value number(const Operands& op) { return op.a & (abi::kBarriersPerBlock - 1); }
 Value thread_count(const Operands& op) { return op["b"].present() ? op.b : op.constant(Type::kU32, 0); }
 
 Value count(const Operands& op, Value predicate) {
-  return barrier(op, BarrierKind::kCount, std::array{op.a, thread_count(op), predicate}, std::array{Type::kU32})[0];
+  return barrier(op, BarrierKind::kCount, std::array{number(op), thread_count(op), predicate},
+                 std::array{Type::kU32})[0];
 }
 
-void sync(Operands& op) { barrier(op, BarrierKind::kSync, std::array{op.a, thread_count(op)}); }
-void arrive(Operands& op) { barrier(op, BarrierKind::kArrive, std::array{op.a, op.b}); }
+void sync(Operands& op) { barrier(op, BarrierKind::kSync, std::array{number(op), thread_count(op)}); }
+void arrive(Operands& op) { barrier(op, BarrierKind::kArrive, std::array{number(op), op.b}); }
 void count_true(Operands& op) { op.d = count(op, op.c); }
 void reduce(Operands& op) { op.p = op.has("and") ? count(op, !op.c) == 0 : count(op, op.c) != 0; }
 

@@ -6,7 +6,13 @@
 namespace gridlock::isa {
 namespace {
 
-Value barrier(const Operands& op) { return to_generic(op["barrier"].address(op.space())); }
+// A 32-bit register holds a shared address even if the instruction names no space, as libcu++ relies on.
+Value barrier(const Operands& op) {
+  const Address address = op["barrier"].address(op.space());
+  const ptx::Operand& base = op["barrier"].source().parts[0];
+  const bool is_narrow = base.kind == ptx::Operand::Kind::kRegister && bits(op.context().register_type(base)) == 32;
+  return to_generic(is_narrow ? op["barrier"].address(abi::Space::kShared) : address);
+}
 
 void change(const Operands& op, const char* service, Value amount) {
   op.call({service, abi::Effect::kMemory}, std::array{barrier(op), amount});
