@@ -168,7 +168,9 @@ void Dispatcher::park(std::unique_ptr<Cluster> cluster) {
   const Grid& grid = cluster->grid();
   for (Block& block : cluster->blocks()) {
     const uint32_t exited = grid.program().warps() - block.live_warps();
-    if (exited > block.exits_reported) scheduler(grid).warps_exited(grid.id, block.sm(), exited - block.exits_reported);
+    if (exited > block.exits_reported) {
+      scheduler(grid).warps_exited(grid.id, block.sm(), exited - block.exits_reported, block.exits_reported);
+    }
     block.exits_reported = exited;
   }
   parked_.push_back(std::move(cluster));

@@ -1,6 +1,5 @@
 // The scheduler's account of why a grid waits.
 #include <algorithm>
-#include <numeric>
 
 #include "gpu/scheduler.h"
 
@@ -26,10 +25,13 @@ std::vector<std::string> caveats_of(const Gpu& gpu, const Obstacle& obstacle, co
   add_if(request.cluster_blocks > 2 && obstacle.kind != Why::kBehind && obstacle.kind != Why::kKernelLimit,
          "How SMs are grouped for clusters differs from board to board, and was measured only on the H100.");
   add_if(obstacle.holders.size() > 1 && std::ranges::count(obstacle.resources, Resource::kRegisters) > 0,
-         "How different kernels share an SM's register pools is approximate.");
+         "An SM deals warps to its register pools in turn, as measured on an H100. Which pools are free can depend on "
+         "the order in which blocks ended.");
+  add_if(request.cluster_blocks > 1 && obstacle.kind == Why::kClusterGroups && !measured,
+         "That a cluster takes SMs in fixed pairs was measured on an H100, not on this GPU.");
   add_if(obstacle.fits_after_exits,
-         "Warps that have exited left enough room. The H100 notices that only when a block ends or another kernel is "
-         "launched, so a real run may depend on timing.");
+         "Warps that have exited left enough room. The H100 notices that only when a block ends or another kernel "
+         "comes first in line, so a real run may depend on timing.");
   return caveats;
 }
 
@@ -50,10 +52,7 @@ Obstacle Scheduler::obstacle(GridId id) const {
 Obstacle Scheduler::find_obstacle(GridId id) const {
   Obstacle obstacle;
   for (const GridId other : live_) {
-    const std::vector<Holding>& holdings = grids_[other].holdings;
-    const uint64_t blocks = std::accumulate(holdings.begin(), holdings.end(), uint64_t{0},
-                                            [](uint64_t sum, const Holding& held) { return sum + held.blocks; });
-    if (blocks > 0) obstacle.holders.push_back({other, blocks});
+    if (grids_[other].resident > 0) obstacle.holders.push_back({other, grids_[other].resident});
   }
   const Grid& grid = grids_[id];
   if (!may_start(grid)) {
@@ -69,8 +68,8 @@ Obstacle Scheduler::find_obstacle(GridId id) const {
 
 void Scheduler::explain_lack_of_room(const Grid& grid, Obstacle& obstacle) const {
   const Demand& demand = grid.demand;
-  std::vector<uint32_t> room;
-  obstacle.room = measure_room(grid, room);
+  const std::vector<uint32_t> room = measure_room(grid, order_);
+  obstacle.room = plan(grid, room).size();
   std::array<bool, kResources.size()> lacking{};
   bool size_alone = false;
   for (size_t index = 0; index < sms_.size(); ++index) {
@@ -79,9 +78,9 @@ void Scheduler::explain_lack_of_room(const Grid& grid, Obstacle& obstacle) const
     const Sm& sm = sms_[index];
     const Sm resized = sm.with_shared_size(demand.sizes.most);
     for (const Resource resource : kResources) {
-      lacking[static_cast<size_t>(resource)] |= resized.room_in(resource, demand, grid.holdings[index]) == 0;
+      lacking[static_cast<size_t>(resource)] |= resized.room_in(resource, demand) == 0;
     }
-    if (resized.room(demand, grid.holdings[index]) > 0) {
+    if (resized.room(demand) > 0) {
       size_alone = true;
       obstacle.sm_shared_size = sm.shared_size();
     }

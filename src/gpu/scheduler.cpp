@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cassert>
-#include <numeric>
 #include <utility>
 
+#include "gpu/attributes.h"
+#include "gpu/cluster_plan.h"
 #include "gpu/topology.h"
 #include "support/numbers.h"
 
@@ -21,7 +22,11 @@ void Scheduler::Grid::append(std::span<const SmId> sms) {
 }
 
 Scheduler::Scheduler(const Gpu& gpu)
-    : gpu_(gpu), groups_(sm_groups(gpu)), order_(placement_order(gpu)), sms_(gpu.sms, Sm(gpu.arch)) {
+    : gpu_(gpu),
+      groups_(sm_groups(gpu)),
+      order_(placement_order(gpu)),
+      lone_sms_(lone_sms(gpu)),
+      sms_(gpu.sms, Sm(gpu.arch)) {
   for (uint32_t slot = 0; slot < gpu.arch.blocks_per_sm; ++slot) {
     first_wave_.insert(first_wave_.end(), order_.begin(), order_.end());
   }
@@ -34,9 +39,9 @@ GridId Scheduler::add(const GridRequest& request) {
     place_alone(id);
     return id;
   }
-  grids_[id].holdings.resize(sms_.size());
   enqueue(id);
-  notice_exits();
+  if (next_in_line() == id) notice_all_exits();
+  place_waiting();
   return id;
 }
 
@@ -56,23 +61,20 @@ void Scheduler::retire(GridId id, std::span<const SmId> sms, uint32_t warps_alre
   if (sms.empty()) return;
   Grid& grid = grids_[id];
   for (const SmId sm : sms) {
-    if (exited_warps_ > 0) {
-      for (const GridId other : live_) notice_exits_on(grids_[other], sm);
-    }
-    sms_[sm].release_warps(grid.demand, grid.holdings[sm], grid.demand.block.warps - warps_already_exited);
-    sms_[sm].release_blocks(grid.demand, grid.holdings[sm], 1);
+    sms_[sm].retire(id, warps_already_exited, grid.demand);
+    sms_[sm].notice_exits();
   }
+  grid.resident -= sms.size();
   // The H100 looks only at those SMs, but again once the new blocks' warps have exited too. Looking everywhere stands
   // in for that: it lets a grid's own blocks in sooner than the hardware does, never later.
-  if (next_in_line() == id) notice_exits_of(grid);
+  if (next_in_line() == id) notice_exits_of(id);
   place_waiting();
 }
 
-void Scheduler::warps_exited(GridId id, SmId sm, uint32_t warps) {
+void Scheduler::warps_exited(GridId id, SmId sm, uint32_t warps, uint32_t warps_already_exited) {
   start_accounting();
-  grids_[id].holdings[sm].exited_warps += warps;
-  grids_[id].exited_warps += warps;
-  exited_warps_ += warps;
+  sms_[sm].exit_warps(id, warps_already_exited, warps);
+  grids_[id].has_unnoticed_exits = true;
 }
 
 void Scheduler::notice_exits() {
@@ -84,13 +86,9 @@ void Scheduler::notice_exits() {
 void Scheduler::remove(GridId id) {
   Grid& grid = grids_[id];
   const bool was_next = next_in_line() == id;
-  for (size_t sm = 0; sm < grid.holdings.size(); ++sm) {
-    Holding& held = grid.holdings[sm];
-    if (held.blocks == 0) continue;
-    sms_[sm].release_warps(grid.demand, held, std::reduce(held.warps.begin(), held.warps.end()));
-    sms_[sm].release_blocks(grid.demand, held, held.blocks);
+  if (grid.resident > 0) {
+    for (Sm& sm : sms_) sm.retire_all(id, grid.demand);
   }
-  exited_warps_ -= grid.exited_warps;
   if (grid.placed > 0) --started_;
   std::erase(waiting_, id);
   std::erase(live_, id);
@@ -105,7 +103,7 @@ void Scheduler::force(GridId id, uint64_t blocks) {
   Grid& grid = grids_[id];
   const uint64_t whole_clusters =
       round_up(std::min(blocks, grid.unplaced()), std::max(grid.request.cluster_blocks, 1U));
-  for (uint64_t i = 0; i < whole_clusters; ++i) place_on(grid, order_[grid.placed % order_.size()]);
+  for (uint64_t i = 0; i < whole_clusters; ++i) place_on(id, order_[grid.placed % order_.size()]);
   if (grid.unplaced() == 0) std::erase(waiting_, id);
   place_waiting();
 }
@@ -126,9 +124,9 @@ GridId Scheduler::new_grid(const GridRequest& request) {
     grid.demand = demand_of(gpu_, request.needs, request.cluster_blocks);
   }
   grid.request = request;
-  grid.placed = grid.taken = grid.exited_warps = 0;
+  grid.placed = grid.taken = grid.resident = 0;
+  grid.has_unnoticed_exits = false;
   grid.untaken.clear();
-  grid.holdings.clear();
   return id;
 }
 
@@ -144,21 +142,21 @@ void Scheduler::place_alone(GridId id) {
 
 void Scheduler::start_accounting() {
   if (!alone_) return;
-  Grid& grid = grids_[alone_->id];
-  std::vector<uint32_t>& resident = room_;
-  resident.assign(sms_.size(), alone_->first_wave / sms_.size());
+  std::vector<uint32_t> resident(sms_.size(), alone_->first_wave / sms_.size());
   for (const SmId sm : std::span(order_).first(alone_->first_wave % sms_.size())) ++resident[sm];
   for (const SmId sm : vacated_) --resident[sm];
-  grid.holdings.resize(sms_.size());
   for (size_t sm = 0; sm < sms_.size(); ++sm) {
-    if (resident[sm] > 0) sms_[sm].admit(grid.demand, grid.holdings[sm], resident[sm]);
+    for (uint32_t block = 0; block < resident[sm]; ++block) admit(alone_->id, sm);
   }
   alone_.reset();
 }
 
-// The order of grids is decided here alone: by priority, then by arrival.
+// The order of grids is decided here alone: by priority, then by arrival. A cooperative grid has the highest priority.
 void Scheduler::enqueue(GridId id) {
-  const auto priority = [this](GridId other) { return grids_[other].request.priority; };
+  const auto priority = [this](GridId other) {
+    const GridRequest& request = grids_[other].request;
+    return request.cooperative ? greatest_priority(gpu_) : request.priority;
+  };
   waiting_.insert(std::ranges::upper_bound(waiting_, priority(id), {}, priority), id);
 }
 
@@ -169,109 +167,89 @@ std::optional<GridId> Scheduler::next_in_line() const {
   return next == waiting_.end() ? std::nullopt : std::optional(*next);
 }
 
-// Only the first grid in line places blocks, even if a later one's would fit.
+// A grid with blocks left keeps later ones, even if they would fit, off every SM that it could ever use.
 void Scheduler::place_waiting() {
-  while (const std::optional<GridId> id = next_in_line()) {
-    Grid& grid = grids_[*id];
-    if (enough_to_place(grid, measure_room(grid, room_))) {
-      grid.has_clusters() ? place_clusters(grid) : place_blocks(grid);
+  std::span<const SmId> open = order_;
+  for (size_t position = 0; position < waiting_.size();) {
+    const GridId id = waiting_[position];
+    const Grid& grid = grids_[id];
+    if (!may_start(grid)) {
+      ++position;
+      continue;
     }
-    if (grid.unplaced() > 0) return;
-    std::erase(waiting_, *id);
-    if (!waiting_.empty()) notice_all_exits();
+    const std::vector<SmId> sms = plan(grid, measure_room(grid, open));
+    if (!grid.request.cooperative || sms.size() == grid.unplaced()) {
+      for (const SmId sm : sms) place_on(id, sm);
+    }
+    if (grid.unplaced() == 0) {
+      std::erase(waiting_, id);
+      if (!waiting_.empty()) notice_all_exits();
+      continue;
+    }
+    if (grid.request.cluster_blocks <= kSmsPerPair) return;
+    open = lone_sms_;
+    ++position;
   }
 }
 
-// Each block goes to an SM with the most room, which on an idle GPU is breadth first.
-void Scheduler::place_blocks(Grid& grid) {
-  for (uint32_t level = std::ranges::max(room_); level > 0; --level) {
+void Scheduler::place_on(GridId id, SmId sm) {
+  if (grids_[id].placed == 0) ++started_;
+  admit(id, sm);
+  grids_[id].append(std::span(&sm, 1));
+}
+
+void Scheduler::admit(GridId id, SmId sm) {
+  sms_[sm].admit(id, grids_[id].demand);
+  ++grids_[id].resident;
+}
+
+// By SM: how many more of the grid's blocks it would take.
+std::vector<uint32_t> Scheduler::measure_room(const Grid& grid, std::span<const SmId> open) const {
+  std::vector<uint32_t> room(sms_.size());
+  for (const SmId sm : open) room[sm] = sms_[sm].room(grid.demand);
+  return room;
+}
+
+// The SMs of as many of the grid's next blocks as fit. Each goes to an SM with the most room, which on an idle GPU is
+// breadth first.
+std::vector<SmId> Scheduler::plan(const Grid& grid, const std::vector<uint32_t>& room) const {
+  if (grid.has_clusters()) {
+    const ClusterShape shape{.blocks = grid.request.cluster_blocks, .needs_pairs = grid.demand.on_idle_sm > 1};
+    return plan_clusters(groups_, shape, room, grid.unplaced());
+  }
+  std::vector<SmId> sms;
+  for (uint32_t level = std::ranges::max(room); level > 0; --level) {
     for (const SmId sm : order_) {
-      if (room_[sm] < level) continue;
-      place_on(grid, sm);
-      if (grid.unplaced() == 0) return;
+      if (room[sm] < level) continue;
+      sms.push_back(sm);
+      if (sms.size() == grid.unplaced()) return sms;
     }
   }
+  return sms;
 }
 
-// A cluster takes the roomiest SMs of the group whose roomiest SMs are best, one block on each.
-void Scheduler::place_clusters(Grid& grid) {
-  const uint32_t size = grid.request.cluster_blocks;
-  const auto rank = [this](std::vector<SmId>& group) {
-    std::ranges::sort(group, {}, [this](SmId sm) { return std::pair(-int64_t{room_[sm]}, sm); });
-  };
-  const auto least_room = [&](const std::vector<SmId>& group) {
-    return group.size() < size ? 0 : room_[group[size - 1]];
-  };
-  std::ranges::for_each(groups_, rank);
-  while (grid.unplaced() > 0) {
-    std::vector<SmId>& best = *std::ranges::max_element(groups_, {}, least_room);
-    if (least_room(best) == 0) return;
-    for (const SmId sm : std::span(best).first(size)) {
-      place_on(grid, sm);
-      --room_[sm];
-    }
-    rank(best);
-  }
-}
-
-void Scheduler::place_on(Grid& grid, SmId sm) {
-  if (grid.placed == 0) ++started_;
-  sms_[sm].admit(grid.demand, grid.holdings[sm], 1);
-  grid.append(std::span(&sm, 1));
-}
-
-// Fills in each SM's room, and returns how many blocks could be placed now: with clusters, only whole ones.
-uint64_t Scheduler::measure_room(const Grid& grid, std::vector<uint32_t>& room) const {
-  room.resize(sms_.size());
-  for (size_t sm = 0; sm < sms_.size(); ++sm) room[sm] = sms_[sm].room(grid.demand, grid.holdings[sm]);
-  if (!grid.has_clusters()) return std::accumulate(room.begin(), room.end(), uint64_t{0});
-
-  const uint32_t size = grid.request.cluster_blocks;
-  uint64_t blocks = 0;
-  for (const std::vector<SmId>& group : groups_) {
-    // An SM serves a cluster at most once, so only that much of its room counts.
-    const auto usable_room = [&](uint32_t clusters) {
-      return std::accumulate(group.begin(), group.end(), 0U,
-                             [&](uint32_t sum, SmId sm) { return sum + std::min(room[sm], clusters); });
-    };
-    uint32_t clusters = usable_room(kUnlimited) / size;
-    while (usable_room(clusters) < clusters * size) --clusters;
-    blocks += clusters * size;
-  }
-  return blocks;
-}
-
-bool Scheduler::enough_to_place(const Grid& grid, uint64_t room) {
-  return room > 0 && (!grid.request.cooperative || room >= grid.unplaced());
-}
-
-// The grid at the head of the line fits nowhere, so a block of its own that ends makes room for exactly one more, on
-// the same SM, and no account changes. Returns how many of `sms` got a successor that way.
+// The grid at the head of the line fits nowhere. So on an SM that it has to itself, a block that ends makes room for
+// exactly one more, and no account changes. Returns how many of `sms` got a successor that way.
 size_t Scheduler::replace_in_place(GridId id, std::span<const SmId> sms) {
   Grid& grid = grids_[id];
-  if (waiting_.empty() || waiting_.front() != id || exited_warps_ > 0 || grid.has_clusters()) return 0;
+  if (waiting_.empty() || waiting_.front() != id || grid.has_unnoticed_exits || grid.request.cluster_blocks > 1)
+    return 0;
+  const auto is_shared = [&](SmId sm) { return !sms_[sm].holds_only(id); };
+  const size_t unshared = started_ == 1 ? sms.size() : std::ranges::find_if(sms, is_shared) - sms.begin();
   // With others waiting, the last block takes the long way, which gives them their turn.
-  const size_t count = std::min<uint64_t>(sms.size(), grid.unplaced() - (waiting_.size() > 1 ? 1 : 0));
+  const size_t count = std::min<uint64_t>(unshared, grid.unplaced() - (waiting_.size() > 1 ? 1 : 0));
   grid.append(sms.first(count));
   if (grid.unplaced() == 0) waiting_.clear();
   return count;
 }
 
-void Scheduler::notice_exits_on(Grid& grid, SmId sm) {
-  const uint32_t warps = std::exchange(grid.holdings[sm].exited_warps, 0);
-  if (warps == 0) return;
-  sms_[sm].release_warps(grid.demand, grid.holdings[sm], warps);
-  grid.exited_warps -= warps;
-  exited_warps_ -= warps;
-}
-
-void Scheduler::notice_exits_of(Grid& grid) {
-  for (SmId sm = 0; grid.exited_warps > 0; ++sm) notice_exits_on(grid, sm);
+void Scheduler::notice_exits_of(GridId id) {
+  if (!std::exchange(grids_[id].has_unnoticed_exits, false)) return;
+  for (Sm& sm : sms_) sm.notice_exits(id);
 }
 
 void Scheduler::notice_all_exits() {
-  if (exited_warps_ == 0) return;
-  for (const GridId id : live_) notice_exits_of(grids_[id]);
+  for (const GridId id : live_) notice_exits_of(id);
 }
 
 }  // namespace gridlock::gpu

@@ -12,9 +12,6 @@
 
 namespace gridlock::gpu {
 
-// Small, and given out again after `remove`.
-using GridId = uint32_t;
-
 // A launch that has passed `check_launch`.
 struct GridRequest {
   BlockNeeds needs;
@@ -68,8 +65,8 @@ class Scheduler {
   // Ends one block on each of `sms`. Each has had `warps_already_exited` warps reported to `warps_exited`.
   void retire(GridId id, std::span<const SmId> sms, uint32_t warps_already_exited = 0);
   // Warps that ended before their block. This places nothing: a later `retire` or `add` notices them.
-  void warps_exited(GridId id, SmId sm, uint32_t warps);
-  // Notices every exit now, as a launch that came a little later would have.
+  void warps_exited(GridId id, SmId sm, uint32_t warps, uint32_t warps_already_exited = 0);
+  // Notices every exit now, as a more urgent launch would.
   void notice_exits();
   // The grid has finished, or is aborted with blocks still resident or queued.
   void remove(GridId id);
@@ -85,15 +82,15 @@ class Scheduler {
     uint64_t placed = 0;
     std::vector<SmId> untaken;  // from `taken` on: the SMs of placed blocks that `take` has yet to hand out
     size_t taken = 0;
-    std::vector<Holding> holdings;  // by SM; empty while the grid is alone
-    uint64_t exited_warps = 0;      // the sum over `holdings`
+    uint64_t resident = 0;  // not counted while the grid is alone
+    bool has_unnoticed_exits = false;
 
     [[nodiscard]] uint64_t unplaced() const { return request.blocks - placed; }
-    [[nodiscard]] bool has_clusters() const { return request.cluster_blocks > 1; }
+    [[nodiscard]] bool has_clusters() const { return request.cluster_blocks > 0; }
     void append(std::span<const SmId> sms);
   };
 
-  // A grid that has had the GPU to itself. Its blocks are in no Sm or Holding: they are where the first wave put them,
+  // A grid that has had the GPU to itself. Its blocks are in no Sm: they are where the first wave put them,
   // less those that ended with no successor.
   struct Alone {
     GridId id;
@@ -108,15 +105,13 @@ class Scheduler {
   [[nodiscard]] bool may_start(const Grid& grid) const;
   [[nodiscard]] std::optional<GridId> next_in_line() const;
   void place_waiting();
-  void place_blocks(Grid& grid);
-  void place_clusters(Grid& grid);
-  void place_on(Grid& grid, SmId sm);
-  uint64_t measure_room(const Grid& grid, std::vector<uint32_t>& room) const;
-  [[nodiscard]] static bool enough_to_place(const Grid& grid, uint64_t room);
+  void place_on(GridId id, SmId sm);
+  void admit(GridId id, SmId sm);
+  [[nodiscard]] std::vector<uint32_t> measure_room(const Grid& grid, std::span<const SmId> open) const;
+  [[nodiscard]] std::vector<SmId> plan(const Grid& grid, const std::vector<uint32_t>& room) const;
 
   size_t replace_in_place(GridId id, std::span<const SmId> sms);
-  void notice_exits_on(Grid& grid, SmId sm);
-  void notice_exits_of(Grid& grid);
+  void notice_exits_of(GridId id);
   void notice_all_exits();
 
   [[nodiscard]] Obstacle find_obstacle(GridId id) const;
@@ -125,6 +120,7 @@ class Scheduler {
   Gpu gpu_;
   std::vector<std::vector<SmId>> groups_;
   std::vector<SmId> order_;
+  std::vector<SmId> lone_sms_;
   std::vector<SmId> first_wave_;  // `order_`, once for each block slot
   std::vector<Sm> sms_;
 
@@ -133,11 +129,9 @@ class Scheduler {
   std::vector<GridId> live_;
   std::vector<GridId> waiting_;  // those with blocks to place, in the order in which they may
   uint32_t started_ = 0;         // live grids that have placed a block
-  uint64_t exited_warps_ = 0;    // not yet noticed
 
   std::optional<Alone> alone_;
-  std::vector<SmId> vacated_;   // by the grid that is alone
-  std::vector<uint32_t> room_;  // scratch, by SM
+  std::vector<SmId> vacated_;  // by the grid that is alone
 };
 
 }  // namespace gridlock::gpu

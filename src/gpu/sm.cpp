@@ -1,7 +1,9 @@
 #include "gpu/sm.h"
 
 #include <algorithm>
-#include <span>
+#include <cassert>
+
+#include "support/numbers.h"
 
 namespace gridlock::gpu {
 namespace {
@@ -9,8 +11,6 @@ namespace {
 uint32_t how_many_fit(int64_t free, uint32_t each) {
   return each == 0 ? kUnlimited : static_cast<uint32_t>(std::max<int64_t>(free, 0)) / each;
 }
-
-uint32_t index_of_largest(const auto& values) { return std::ranges::max_element(values) - values.begin(); }
 
 }  // namespace
 
@@ -20,16 +20,17 @@ Demand demand_of(const Gpu& gpu, const BlockNeeds& needs, uint32_t cluster_block
   return {.block = footprint(gpu.arch, needs),
           .sizes = shared_sizes(gpu.arch, needs, fit.blocks_per_sm),
           .slots = slots,
-          .on_idle_sm = std::min(fit.resident_blocks_per_sm, slots)};
+          .on_idle_sm = std::min(fit.resident_blocks_per_sm, slots),
+          .clustered = cluster_blocks > 0};
 }
 
 Sm::Sm(const Architecture& arch)
-    : pools_(register_pools(arch)),
-      free_slots_(arch.blocks_per_sm),
-      free_warps_(arch.warps_per_sm),
-      free_barriers_(arch.barriers_per_sm) {
+    : pools_(register_pools(arch)), free_slots_(arch.blocks_per_sm), free_barriers_(arch.barriers_per_sm) {
+  std::fill_n(free_warps_.begin(), pools_, divide_up(arch.warps_per_sm, pools_));
   std::fill_n(free_registers_.begin(), pools_, arch.regs_per_sm / pools_);
 }
+
+uint32_t Sm::blocks_of(GridId grid) const { return std::ranges::count(blocks_, grid, &Block::grid); }
 
 Sm Sm::with_shared_size(uint32_t bytes) const {
   Sm resized = *this;
@@ -41,75 +42,106 @@ bool Sm::size_suits(const Demand& demand) const {
   return idle() || (demand.sizes.least <= shared_size_ && shared_size_ <= demand.sizes.most);
 }
 
-uint32_t Sm::room_in(Resource resource, const Demand& demand, const Holding& held) const {
+uint32_t Sm::room_in(Resource resource, const Demand& demand) const {
   const Footprint& block = demand.block;
   switch (resource) {
     case Resource::kShared:
       return how_many_fit((idle() ? demand.sizes.sets : shared_size_) - used_shared_, block.shared);
-    case Resource::kRegisters: {
+    case Resource::kRegisters:
       if (block.warp_registers == 0) return how_many_fit(free_registers_[0], block.block_registers);
-      uint32_t warps = 0;
-      for (const int64_t free : free_registers_) warps += how_many_fit(free, block.warp_registers);
-      return warps / block.warps;
-    }
+      return warps_that_fit(free_registers_, block.warp_registers) / block.warps;
     case Resource::kWarps:
-      return how_many_fit(free_warps_, block.warps);
+      return warps_that_fit(free_warps_, 1) / block.warps;
     case Resource::kBlocks:
-      return how_many_fit(std::min(free_slots_, int64_t{demand.slots} - held.blocks), 1);
+      return how_many_fit(demand.clustered ? std::min(free_slots_, demand.slots - cluster_blocks_) : free_slots_, 1);
     case Resource::kBarriers:
       return how_many_fit(free_barriers_, block.barriers);
   }
   return 0;
 }
 
-uint32_t Sm::room(const Demand& demand, const Holding& held) const {
+uint32_t Sm::room(const Demand& demand) const {
   if (idle()) return demand.on_idle_sm;
   // The usual reasons for no room at all, which need no division.
-  if (free_slots_ <= 0 || free_warps_ < demand.block.warps || !size_suits(demand)) return 0;
+  if (free_slots_ <= 0 || free_warps_[next_pool_] <= 0 || !size_suits(demand)) return 0;
   uint32_t least = kUnlimited;
-  for (const Resource resource : kResources) least = std::min(least, room_in(resource, demand, held));
+  for (const Resource resource : kResources) least = std::min(least, room_in(resource, demand));
   return least;
 }
 
-void Sm::admit(const Demand& demand, Holding& held, uint32_t blocks) {
+// Dealing stops at the first pool that is full when its turn comes.
+uint32_t Sm::warps_that_fit(const Pools& free, uint32_t each) const {
+  uint32_t warps = kUnlimited;
+  for (uint32_t turn = 0; turn < pools_; ++turn) {
+    warps = std::min(warps, how_many_fit(free[(next_pool_ + turn) % pools_], each) * pools_ + turn);
+  }
+  return warps;
+}
+
+void Sm::admit(GridId grid, const Demand& demand) {
   if (idle()) shared_size_ = demand.sizes.sets;
-  add_blocks(demand, held, blocks);
-  admit_warps(demand, held, blocks * demand.block.warps);
+  const uint32_t warps = demand.block.warps;
+  blocks_.push_back({grid, demand.block.warp_registers, next_pool_, warps});
+  take_block(demand, 1);
+  take_warps(blocks_.back(), warps, 1);
+  // After whole rounds one pool is skipped, so that the blocks' first warps do not all share a scheduler.
+  next_pool_ = (next_pool_ + std::max(warps % pools_, 1U)) % pools_;
 }
 
-// Each warp takes its registers from the pool with the most left. Equal pools can take their shares in one step.
-void Sm::admit_warps(const Demand& demand, Holding& held, uint32_t warps) {
-  const std::span pools(free_registers_.data(), pools_);
-  const uint32_t share = std::min(warps / pools_, how_many_fit(std::ranges::min(pools), demand.block.warp_registers));
-  for (uint32_t pool = 0; pool < pools_; ++pool) add_warps(demand, held, pool, share);
-  for (uint32_t left = warps - share * pools_; left > 0; --left) add_warps(demand, held, index_of_largest(pools), 1);
+void Sm::exit_warps(GridId grid, uint32_t already_exited, uint32_t warps) {
+  oldest(grid, already_exited)->exited += warps;
 }
 
-// Which pools these very warps came from is not tracked, so the grid gives them back evenly.
-void Sm::release_warps(const Demand& demand, Holding& held, uint32_t warps) {
-  const std::span pools(held.warps.data(), pools_);
-  const uint32_t share = std::min(warps / pools_, std::ranges::min(pools));
-  for (uint32_t pool = 0; pool < pools_; ++pool) add_warps(demand, held, pool, -int64_t{share});
-  for (uint32_t left = warps - share * pools_; left > 0; --left) add_warps(demand, held, index_of_largest(pools), -1);
+void Sm::retire(GridId grid, uint32_t already_exited, const Demand& demand) {
+  const auto block = oldest(grid, already_exited);
+  release(*block, demand);
+  blocks_.erase(block);
 }
 
-void Sm::release_blocks(const Demand& demand, Holding& held, uint32_t blocks) {
-  add_blocks(demand, held, -int64_t{blocks});
+void Sm::retire_all(GridId grid, const Demand& demand) {
+  for (const Block& block : blocks_) {
+    if (block.grid == grid) release(block, demand);
+  }
+  std::erase_if(blocks_, [&](const Block& block) { return block.grid == grid; });
 }
 
-void Sm::add_warps(const Demand& demand, Holding& held, uint32_t pool, int64_t warps) {
-  held.warps[pool] += warps;
-  free_warps_ -= warps;
-  free_registers_[pool] -= warps * demand.block.warp_registers;
+void Sm::notice_exits(std::optional<GridId> only) {
+  for (Block& block : blocks_) {
+    if (block.noticed == block.exited || (only && block.grid != *only)) continue;
+    take_warps(block, block.warps - block.noticed, -1);
+    block.noticed = block.exited;
+    take_warps(block, block.warps - block.noticed, 1);
+  }
 }
 
-void Sm::add_blocks(const Demand& demand, Holding& held, int64_t blocks) {
-  held.blocks += blocks;
-  blocks_ += blocks;
-  free_slots_ -= blocks;
-  used_shared_ += blocks * demand.block.shared;
-  free_barriers_ -= blocks * demand.block.barriers;
-  free_registers_[0] -= blocks * demand.block.block_registers;
+std::vector<Sm::Block>::iterator Sm::oldest(GridId grid, uint32_t exited) {
+  const auto matches = [&](const Block& block) { return block.grid == grid && block.exited == exited; };
+  const auto found = std::ranges::find_if(blocks_, matches);
+  assert(found != blocks_.end());
+  return found;
+}
+
+void Sm::release(const Block& block, const Demand& demand) {
+  take_warps(block, block.warps - block.noticed, -1);
+  take_block(demand, -1);
+}
+
+// Takes, or with a negative sign gives back, what the block's first `count` warps need.
+void Sm::take_warps(const Block& block, uint32_t count, int64_t sign) {
+  for (uint32_t turn = 0; turn < std::min(count, pools_); ++turn) {
+    const uint32_t pool = (block.first_pool + turn) % pools_;
+    const int64_t warps = sign * divide_up(count - turn, pools_);
+    free_warps_[pool] -= warps;
+    free_registers_[pool] -= warps * block.warp_registers;
+  }
+}
+
+void Sm::take_block(const Demand& demand, int64_t sign) {
+  free_slots_ -= sign;
+  if (demand.clustered) cluster_blocks_ += sign;
+  used_shared_ += sign * demand.block.shared;
+  free_barriers_ -= sign * demand.block.barriers;
+  free_registers_[0] -= sign * demand.block.block_registers;
 }
 
 }  // namespace gridlock::gpu

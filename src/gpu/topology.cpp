@@ -8,7 +8,6 @@
 namespace gridlock::gpu {
 namespace {
 
-constexpr uint32_t kPair = 2;  // the SMs of a TPC
 constexpr uint32_t kLargestGroup = 18;
 constexpr uint32_t kLargestCluster = 16;
 
@@ -18,13 +17,11 @@ std::vector<uint32_t> even_split(uint32_t sms) {
   std::vector<uint32_t> sizes(count);
   const uint32_t first = std::min(sms, kLargestCluster);
   sizes[0] = first;
-  for (uint32_t left = sms - first; left > 0; left -= std::min(left, kPair)) {
-    *std::ranges::min_element(sizes) += std::min(left, kPair);
+  for (uint32_t left = sms - first; left > 0; left -= std::min(left, kSmsPerPair)) {
+    *std::ranges::min_element(sizes) += std::min(left, kSmsPerPair);
   }
   return sizes;
 }
-
-bool is_lone_pair(const std::vector<SmId>& group) { return group.size() <= kPair; }
 
 }  // namespace
 
@@ -39,28 +36,35 @@ std::vector<std::vector<SmId>> sm_groups(const Gpu& gpu) {
   std::vector<std::vector<SmId>> groups(sizes.size());
   SmId next = 0;
   const auto deal_pair = [&](size_t group) {
-    for (uint32_t i = 0; i < kPair && groups[group].size() < sizes[group]; ++i) groups[group].push_back(next++);
+    for (uint32_t i = 0; i < kSmsPerPair && groups[group].size() < sizes[group]; ++i) groups[group].push_back(next++);
   };
-  for (uint32_t dealt = 0, largest = std::ranges::max(sizes); dealt < largest; dealt += kPair) {
+  for (uint32_t dealt = 0, largest = std::ranges::max(sizes); dealt < largest; dealt += kSmsPerPair) {
     for (size_t group = 0; group < sizes.size(); ++group) {
-      if (sizes[group] > kPair) deal_pair(group);
+      if (sizes[group] > kSmsPerPair) deal_pair(group);
     }
   }
   for (size_t group = 0; group < sizes.size(); ++group) deal_pair(group);
   return groups;
 }
 
-// The lone pairs, then one SM of every other pair group by group, then their partners.
+std::vector<SmId> lone_sms(const Gpu& gpu) {
+  std::vector<SmId> sms;
+  for (const std::vector<SmId>& group : sm_groups(gpu)) {
+    if (is_lone_pair(group)) sms.insert(sms.end(), group.begin(), group.end());
+  }
+  return sms;
+}
+
+// The lone pairs; then one SM of every other pair, with the groups taking turns; then their partners.
 std::vector<SmId> placement_order(const Gpu& gpu) {
   const std::vector<std::vector<SmId>> groups = sm_groups(gpu);
-  std::vector<SmId> order;
-  for (const std::vector<SmId>& group : groups) {
-    if (is_lone_pair(group)) order.insert(order.end(), group.begin(), group.end());
-  }
-  for (uint32_t partner = 0; partner < kPair; ++partner) {
-    for (const std::vector<SmId>& group : groups) {
-      if (is_lone_pair(group)) continue;
-      for (size_t i = partner; i < group.size(); i += kPair) order.push_back(group[i]);
+  const uint32_t largest = std::ranges::max(sm_group_sizes(gpu));
+  std::vector<SmId> order = lone_sms(gpu);
+  for (uint32_t partner = 0; partner < kSmsPerPair; ++partner) {
+    for (size_t i = partner; i < largest; i += kSmsPerPair) {
+      for (const std::vector<SmId>& group : groups) {
+        if (!is_lone_pair(group) && i < group.size()) order.push_back(group[i]);
+      }
     }
   }
   return order;

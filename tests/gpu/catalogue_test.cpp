@@ -81,6 +81,14 @@ TEST(GpuFile, RoundTripsEveryGpuAndArchitecture) {
   }
 }
 
+TEST(GpuFile, TheProbesDescriptionOfAnH100IsTheCatalogues) {
+  Gpu described = find_gpu(GRIDLOCK_SOURCE_DIR "/tests/recordings/h100/described.toml");
+  EXPECT_EQ(described.name, "NVIDIA " + h100().name);
+  described.id = h100().id;
+  described.name = h100().name;
+  EXPECT_EQ(to_toml(described), to_toml(h100()));
+}
+
 TEST(GpuFile, IgnoresCrlfAndAByteOrderMark) {
   std::string text = "\xEF\xBB\xBF";
   for (const char letter : to_toml(h100())) text += letter == '\n' ? "\r\n" : std::string(1, letter);

@@ -115,14 +115,13 @@ TEST(Placement, TheHardwareChoosesAnSmWithTheMostRoom) {
     for (const Row& row : run) {
       if (row["last_start_us"] > row["launched_us"] + 100) break;  // it had to wait for blocks to end
       const Demand demand = demand_of(h100(), needs_of(row, row.integer("carveout")), 0);
-      std::vector<Holding> held(sms.size());
       std::vector<uint32_t> room(sms.size());
-      for (size_t sm = 0; sm < sms.size(); ++sm) room[sm] = sms[sm].room(demand, held[sm]);
+      for (size_t sm = 0; sm < sms.size(); ++sm) room[sm] = sms[sm].room(demand);
       uint32_t least_room_taken = kUnlimited;
       for (const uint32_t sm : row.list("smids")) {
         least_room_taken = std::min(least_room_taken, room[sm]);
-        sms[sm].admit(demand, held[sm], 1);
-        room[sm] = sms[sm].room(demand, held[sm]);
+        sms[sm].admit(row["kernel"], demand);
+        room[sm] = sms[sm].room(demand);
         ++blocks;
       }
       EXPECT_GE(least_room_taken, std::ranges::max(room)) << row.line;

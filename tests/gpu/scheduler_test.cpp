@@ -20,7 +20,7 @@ constexpr BlockNeeds kTiny{.threads = 32, .registers = 16, .carveout = 100};
 TEST(Scheduler, FirstWaveIsBreadthFirstAndStartsOnTheLonePairs) {
   Scheduler scheduler(h100());
   const GridId grid = scheduler.add({kTiny, 300});
-  EXPECT_THAT(take(scheduler, grid, 10), ElementsAre(124, 125, 126, 127, 128, 129, 130, 131, 0, 16));
+  EXPECT_THAT(take(scheduler, grid, 10), ElementsAre(124, 125, 126, 127, 128, 129, 130, 131, 0, 2));
   take(scheduler, grid, 122);
   std::vector<SmId> round = take(scheduler, grid, 132);
   std::ranges::sort(round);
@@ -71,11 +71,74 @@ TEST(Scheduler, SaysWhenExitedWarpsLeftRoom) {
   const GridId wall = scheduler.add({kHalfAnSm, 264});
   const GridId waiting = scheduler.add({kTiny, 1});
   EXPECT_FALSE(scheduler.obstacle(waiting).fits_after_exits);
-  scheduler.warps_exited(wall, take(scheduler, wall, 1)[0], 1);
+  scheduler.warps_exited(wall, take(scheduler, wall, 1)[0], 4);
   EXPECT_TRUE(scheduler.obstacle(waiting).fits_after_exits);
   EXPECT_EQ(scheduler.placed(waiting), 0);
   scheduler.notice_exits();
   EXPECT_EQ(scheduler.placed(waiting), 1);
+}
+
+TEST(Scheduler, ALaunchThatQueuesBehindAnotherNoticesNoExits) {
+  Scheduler scheduler(h100());
+  const GridId wall = scheduler.add({kHalfAnSm, 300});
+  for (const SmId sm : take(scheduler, wall, 264)) scheduler.warps_exited(wall, sm, 31);
+  scheduler.add({kTiny, 1});
+  EXPECT_EQ(scheduler.placed(wall), 264);
+  scheduler.add({.needs = kTiny, .blocks = 1, .priority = -1});
+  EXPECT_EQ(scheduler.placed(wall), 300);
+}
+
+// The counts in the next four tests are the H100's, for kernels of tests/hardware.
+TEST(Scheduler, WarpsGoToThePoolsInTurnEvenIfOthersHaveRoom) {
+  Scheduler scheduler(h100());
+  scheduler.add({{.threads = 407, .registers = 72, .carveout = 100}, 132});
+  EXPECT_EQ(scheduler.placed(scheduler.add({{.threads = 461, .registers = 24, .carveout = 100}, 813})), 264);
+}
+
+TEST(Scheduler, ABlockCanFailToFitWhereItsPredecessorDid) {
+  Scheduler scheduler(h100());
+  scheduler.add({{.threads = 421, .registers = 72, .dynamic_shared = 31782, .carveout = 100}, 132, 2});
+  const GridId grid = scheduler.add({{.threads = 675, .registers = 40, .carveout = 100}, 411});
+  scheduler.retire(grid, take(scheduler, grid, 132));
+  EXPECT_EQ(scheduler.placed(grid), 132);
+}
+
+TEST(Scheduler, AWaitingClusterLeavesTheLonePairsToLaterKernels) {
+  Scheduler scheduler(h100());
+  const BlockNeeds large{.threads = 256, .registers = 128, .dynamic_shared = 189171, .carveout = 100};
+  EXPECT_EQ(scheduler.placed(scheduler.add({large, 156, 3})), 117);
+  EXPECT_EQ(scheduler.placed(scheduler.add({{.threads = 512, .registers = 96, .carveout = 100}, 133})), 8);
+}
+
+TEST(Scheduler, AClusterTakesSmsInPairs) {
+  Scheduler scheduler(h100());
+  scheduler.add({{.threads = 845, .registers = 24, .dynamic_shared = 74993}, 53});
+  EXPECT_EQ(scheduler.placed(scheduler.add({{.threads = 512, .registers = 32, .dynamic_shared = 4030}, 748, 2})), 332);
+}
+
+TEST(Scheduler, ACooperativeGridHasTheHighestPriority) {
+  for (const auto& [priority, placed] : {std::pair(-4, 8), std::pair(-5, 0)}) {
+    Scheduler scheduler(h100());
+    const BlockNeeds wide{.threads = 768, .registers = 24, .carveout = 100};
+    scheduler.add({.needs = wide, .blocks = 345, .priority = priority});
+    EXPECT_EQ(scheduler.placed(scheduler.add({.needs = kTiny, .blocks = 8, .cooperative = true})), placed);
+  }
+}
+
+// Otherwise a cooperative launch that was accepted could wait for ever.
+TEST(Scheduler, AnIdleGpuTakesAsManyClustersAsOccupancyPromises) {
+  for (const uint32_t sms : {132, 114, 78, 37, 18, 14, 5}) {
+    const Gpu gpu = with_sms(h100(), sms);
+    for (uint32_t size = 1; size <= 16; ++size) {
+      for (uint32_t per_sm = 1; per_sm <= 9; ++per_sm) {
+        const BlockNeeds needs{.dynamic_shared = 220000 / per_sm};
+        Scheduler scheduler(gpu);
+        EXPECT_EQ(scheduler.placed(scheduler.add({needs, uint64_t{2000} * size, size})),
+                  resident_blocks(gpu, needs, size))
+            << sms << " SMs, clusters of " << size << ", " << per_sm << " per SM";
+      }
+    }
+  }
 }
 
 TEST(Scheduler, RunsAtMost128Kernels) {
@@ -142,8 +205,7 @@ class RandomUse {
     if (!grid.resident.empty()) {
       Block& block = grid.resident[below(grid.resident.size())];
       if (below(10) == 0 && block.exited_warps + 1 < footprint(gpu_.arch, grid.request.needs).warps) {
-        ++block.exited_warps;
-        scheduler_.warps_exited(id, block.sm, 1);
+        scheduler_.warps_exited(id, block.sm, 1, block.exited_warps++);
       } else {
         scheduler_.retire(id, std::span(&block.sm, 1), block.exited_warps);
         block = grid.resident.back();
