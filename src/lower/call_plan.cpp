@@ -47,28 +47,35 @@ void CallPlan::find_components() {
 }
 
 // Counts are floats because they can grow exponentially with the depth of the calls.
-bool CallPlan::share_one_if_over_budget() {
-  const auto& functions = reach_.functions();
-  std::vector<double> inlined_size(functions.size());
+std::vector<double> CallPlan::inlined_sizes() const {
+  std::vector<double> sizes(shared_.size());
   for (const size_t index : callees_first_) {
-    inlined_size[index] = functions[index].body.statements.size();
-    for (const size_t callee : functions[index].callees)
-      inlined_size[index] += shared_[callee] ? 0 : inlined_size[callee];
+    const ptx::ReachedFunction& function = reach_.functions()[index];
+    sizes[index] = function.body.statements.size();
+    for (const size_t callee : function.callees) sizes[index] += shared_[callee] ? 0 : sizes[callee];
   }
+  return sizes;
+}
 
-  std::vector<double> copies(functions.size());
-  std::vector<double> saving(functions.size());
-  double total = 0;
+std::vector<double> CallPlan::copies() const {
+  std::vector<double> counts(shared_.size());
   for (const size_t index : std::views::reverse(callees_first_)) {
-    if (index == 0 || shared_[index]) copies[index] = 1;
-    for (const size_t callee : functions[index].callees) copies[callee] += copies[index];
+    if (index == 0 || shared_[index]) counts[index] = 1;
+    for (const size_t callee : reach_.functions()[index].callees) counts[callee] += shared_[callee] ? 0 : counts[index];
   }
-  for (const size_t index : callees_first_) {
-    if (shared_[index]) copies[index] = 1;
-    total += copies[index] * functions[index].body.statements.size();
-    saving[index] = (copies[index] - 1) * inlined_size[index];
-  }
+  return counts;
+}
 
+// Takes the function that saves the most for each call of it, so that shared bodies are large and have few calls.
+bool CallPlan::share_one_if_over_budget() {
+  const std::vector<double> sizes = inlined_sizes();
+  const std::vector<double> counts = copies();
+  std::vector<double> saving(shared_.size());
+  double total = 0;
+  for (const size_t index : callees_first_) {
+    total += counts[index] * reach_.functions()[index].body.statements.size();
+    saving[index] = sizes[index] * (counts[index] - 1) / counts[index];
+  }
   const auto best = std::ranges::max_element(saving);
   if (total <= kInliningBudget || *best == 0) return false;
   shared_[best - saving.begin()] = true;

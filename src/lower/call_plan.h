@@ -8,8 +8,9 @@
 
 namespace gridlock::lower {
 
-// The most PTX statements that inlining may make of a kernel. Past it, functions are shared, largest saving first.
-inline constexpr uint64_t kInliningBudget = 150'000;
+// The most PTX statements that inlining may make of a kernel; past it, functions are shared. It is generous because a
+// shared body seems to lead from each of its calls to every other, which costs the later passes more than copies do.
+inline constexpr uint64_t kInliningBudget = 400'000;
 
 class CallPlan {
  public:
@@ -23,6 +24,9 @@ class CallPlan {
 
  private:
   void find_components();
+  // By function: its statements with all that is inlined in it, and how often it appears in the kernel.
+  [[nodiscard]] std::vector<double> inlined_sizes() const;
+  [[nodiscard]] std::vector<double> copies() const;
   bool share_one_if_over_budget();
 
   const ptx::Reach& reach_;
