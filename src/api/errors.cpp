@@ -44,6 +44,7 @@ cudaError_t code_for(Refusal refusal) {
     case Refusal::kPeerNotEnabled:            return cudaErrorPeerAccessNotEnabled;
     case Refusal::kUnsupportedLimit:          return cudaErrorUnsupportedLimit;
     case Refusal::kForked:                    return cudaErrorInitializationError;
+    case Refusal::kExiting:                   return cudaErrorCudartUnloading;
     case Refusal::kCaptureUnsupported:        return cudaErrorStreamCaptureUnsupported;
     case Refusal::kCaptureInvalidated:        return cudaErrorStreamCaptureInvalidated;
     case Refusal::kCaptureMerge:              return cudaErrorStreamCaptureMerge;

@@ -1,8 +1,6 @@
 // Every export of NVIDIA's runtime that no other file defines. This file must not see their real declarations.
 #include "api/exports.h"
 
-#include "takeover/takeover.h"
-
 extern "C" {
 
 thread_local constinit bool gridlock_per_thread_stream = false;
@@ -24,11 +22,3 @@ thread_local constinit bool gridlock_per_thread_stream = false;
 #include "api/exports.inc"
 
 }  // extern "C"
-
-namespace {
-
-__attribute__((constructor)) void take_over(int /*argc*/, char** /*argv*/, char** environment) {
-  gridlock::takeover::take_over_static_runtimes(environment);
-}
-
-}  // namespace

@@ -38,10 +38,6 @@ void store_variable(Call& call, void** pointer, size_t* bytes, cudaLibrary_t lib
   store_if_wanted(bytes, variable.bytes);
 }
 
-[[noreturn]] void lack_driver_function(const char* name) {
-  throw Unsupported("the driver function " + std::string(required_text(name)) + " is not implemented");
-}
-
 }  // namespace
 
 extern "C" {
@@ -95,15 +91,6 @@ cudaError_t cudaLibraryGetGlobal(void** pointer, size_t* bytes, cudaLibrary_t li
 
 cudaError_t cudaLibraryGetManaged(void** pointer, size_t* bytes, cudaLibrary_t library, const char* name) {
   return runtime_call([&](Call& call) { store_variable(call, pointer, bytes, library, name); });
-}
-
-cudaError_t cudaGetDriverEntryPoint(const char* name, void**, unsigned long long, cudaDriverEntryPointQueryResult*) {
-  return runtime_call([&](Call&) { lack_driver_function(name); });
-}
-
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void**, unsigned, unsigned long long,
-                                             cudaDriverEntryPointQueryResult*) {
-  return runtime_call([&](Call&) { lack_driver_function(name); });
 }
 
 }  // extern "C"

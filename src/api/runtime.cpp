@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cstdlib>
 
 #include "api/host_access.h"
@@ -14,6 +15,7 @@ namespace {
 
 // A child has none of the engine's threads.
 bool forked = false;
+std::atomic<bool> cut_short_at_exit = false;
 
 device::Options options_from_environment() {
   const session::Settings settings = session::Settings::from_environment();
@@ -29,6 +31,7 @@ device::Options options_from_environment() {
 
 Runtime& Runtime::instance() {
   device::require(!forked, device::Refusal::kForked);
+  device::require(!cut_short_at_exit, device::Refusal::kExiting);
   static Runtime& runtime = *new Runtime;
   return runtime;
 }
@@ -37,7 +40,7 @@ Runtime::Runtime() : context(options_from_environment(), session::Journal::insta
   report_host_accesses(context.memory(), context.sink());
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
   std::atexit([] {
-    if (!forked) instance().context.shut_down();
+    if (!forked) cut_short_at_exit = !instance().context.shut_down();
   });
 }
 

@@ -45,6 +45,11 @@ Context::~Context() {
   engine_.reset();
 }
 
+bool Context::is_news(const std::string& message) {
+  const engine::Lock held = lock();
+  return reported_.emplace(current_call().site, message).second;
+}
+
 Device& Context::device(unsigned index) {
   require(index < devices_.size(), Refusal::kInvalidDevice);
   return devices_[index];
@@ -121,6 +126,8 @@ void Context::reset(unsigned device) {
     const BlockedCall work{.waits_for = queues_.work_on(device)};
     work_while_possible(held, [&] { return work.released(); });
     discard_work(held, device);
+    engine_->flush_output();
+    queues_.clear_fault(device);
     restore_state(device);
   }
   memory_.reset(device);
@@ -128,7 +135,7 @@ void Context::reset(unsigned device) {
   for (const std::unique_ptr<Module>& module : modules_) module->reset(device);
 }
 
-void Context::shut_down() {
+bool Context::shut_down() {
   const auto deadline = std::chrono::steady_clock::now() + kGraceAtExit;
   engine::Lock held = lock();
   while (!queues_.idle() && std::chrono::steady_clock::now() < deadline) {
@@ -136,7 +143,10 @@ void Context::shut_down() {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     held.lock();
   }
-  for (unsigned index = 0; index < options_.devices; ++index) discard_work(held, index);
+  const bool finished = queues_.idle();
+  for (unsigned index = 0; !finished && index < options_.devices; ++index) discard_work(held, index);
+  engine_->flush_output();
+  return finished;
 }
 
 void Context::restore_state(unsigned device) {
@@ -150,8 +160,6 @@ void Context::discard_work(engine::Lock& lock, unsigned device) {
   // Kernels and copies use memory until they have really stopped. A callback may never return, and uses none.
   while (!engine_->work_until(lock, [&] { return !queues_.in_engine(device); })) {
   }
-  queues_.clear_fault(device);
-  engine_->flush_output();
 }
 
 }  // namespace gridlock::device

@@ -12,6 +12,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "binary/image.h"
@@ -51,6 +52,9 @@ class Context {
   [[nodiscard]] HostThreads& host_threads() { return host_threads_; }
   [[nodiscard]] const CallbackThread& callbacks() const { return callbacks_; }
 
+  // True only the first time for each call site and message, so that a loop makes one finding and not a million.
+  [[nodiscard]] bool is_news(const std::string& message);
+
   // Refuses an index that no device has.
   [[nodiscard]] Device& device(unsigned index);
   [[nodiscard]] StreamRef create_stream(unsigned device, Stream::Kind kind, int priority = 0);
@@ -75,7 +79,8 @@ class Context {
   // As cudaDeviceReset: frees the device's memory, restores its variables and limits, and clears its fault.
   void reset(unsigned device);
   // For the end of the process: gives unfinished work a moment, shows its output, and then ends it.
-  void shut_down();
+  // False if any was cut short; the devices then stay faulted, so that no wait for that work succeeds.
+  [[nodiscard]] bool shut_down();
 
  private:
   void restore_state(unsigned device);
@@ -92,6 +97,7 @@ class Context {
   std::unique_ptr<Captures> captures_;
   std::deque<Device> devices_;
   std::atomic<uint64_t> streams_created_ = 0;
+  std::set<std::pair<const void*, std::string>> reported_;  // guarded by the engine's lock
   std::mutex modules_mutex_;
   std::vector<std::unique_ptr<Module>> modules_;
 };

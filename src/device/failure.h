@@ -32,6 +32,7 @@ enum class Refusal : uint8_t {
   kPeerNotEnabled,
   kUnsupportedLimit,
   kForked,
+  kExiting,
   kCaptureUnsupported,
   kCaptureInvalidated,
   kCaptureMerge,

@@ -57,7 +57,7 @@ std::optional<gpu::Refusal> check_cluster(const Kernel& kernel, std::optional<Di
   return std::nullopt;
 }
 
-[[noreturn]] void refuse(Context& context, const KernelLaunch& request, const gpu::Refusal& refusal) {
+void report_refusal(Context& context, const KernelLaunch& request, const gpu::Refusal& refusal) {
   const Kernel::Definition& kernel = request.kernel->definition();
   const binary::HostPlace place = binary::host_place(current_call().site);
   report::Finding finding{
@@ -77,7 +77,6 @@ std::optional<gpu::Refusal> check_cluster(const Kernel& kernel, std::optional<Di
     finding.labels.push_back({place.where, "launched here; the kernel does not run"});
   }
   context.sink().finding(finding);
-  throw Refused(refusal_for(refusal.rule));
 }
 
 // The driver sets these up when a kernel first needs them, and cannot while other kernels run.
@@ -145,7 +144,10 @@ engine::Launch check(Context& context, unsigned device, KernelLaunch request) {
   const gpu::BlockNeeds needs = kernel.needs(attributes, shape.block.volume(), request.dynamic_shared);
   std::optional<gpu::Refusal> refusal = check_cluster(kernel, required, shape.cluster);
   if (!refusal) refusal = gpu::check_launch(context.gpu(), needs, shape, kernel.limits(attributes));
-  if (refusal) refuse(context, request, *refusal);
+  if (refusal) {
+    if (context.is_news(kernel.definition().symbol + refusal->reason)) report_refusal(context, request, *refusal);
+    throw Refused(refusal_for(refusal->rule));
+  }
   return {.device = device,
           .grid = shape.grid,
           .cluster = shape.cluster,

@@ -108,11 +108,13 @@ TEST(Streams, AFaultEndsAllWorkAndSticksUntilAReset) {
   EXPECT_EQ(Rig::at(fresh_word), 3);
 }
 
-TEST(Launches, ARefusalIsAFindingWithHelp) {
+TEST(Launches, ARepeatedRefusalIsOneFinding) {
   Rig rig;
   KernelLaunch request = rig.launch_of("fresh");
   request.shape.block = {1025};
-  EXPECT_THAT([&] { launch(rig.context, rig.legacy(), request); }, is_refused(Refusal::kInvalidValue));
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_THAT([&] { launch(rig.context, rig.legacy(), request); }, is_refused(Refusal::kInvalidValue));
+  }
   ASSERT_EQ(rig.sink.findings.size(), 1);
   EXPECT_EQ(rig.sink.findings[0].cause, report::Cause::kInvalidLaunch);
   EXPECT_THAT(rig.sink.findings[0].message, testing::HasSubstr("1025"));

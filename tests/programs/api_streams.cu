@@ -3,6 +3,7 @@
 // nvcc: -arch=sm_90 --default-stream per-thread -cudart shared
 // run: --gpu h100 => pass
 // says: printed at exit
+// says: after exit: cudaErrorCudartUnloading
 #include <thread>
 #include <vector>
 
@@ -116,6 +117,7 @@ void attributes() {
 }
 
 int main() {
+  std::atexit([] { printf("after exit: %s\n", cudaGetErrorName(cudaDeviceSynchronize())); });
   events_and_callbacks();
   default_stream();
   many_threads();
