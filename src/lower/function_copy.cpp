@@ -93,7 +93,8 @@ void FunctionCopy::lower_instruction(const ptx::Statement& statement) {
 
 std::optional<SourceLine> FunctionCopy::users_line(const ptx::Statement& statement) const {
   std::optional<SourceLine> line = kernel_.positions().users_line(function_, statement);
-  return line ? std::move(line) : call_line_;
+  if (!line) line = call_line_;
+  return line;
 }
 
 std::string FunctionCopy::describe(const ptx::Statement& statement) const {

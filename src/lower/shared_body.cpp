@@ -65,6 +65,7 @@ uint32_t SharedBody::slot_for(const ptx::Operand& operand, const ptx::Variable& 
 
 void SharedBody::call_from(FunctionCopy& caller, const ptx::Call& call) {
   std::vector<Values> arguments;
+  arguments.reserve(call.arguments.size());
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     arguments.push_back(read_argument(caller, call.arguments[index], function().function->parameters[index]));
   }
@@ -93,6 +94,7 @@ void SharedBody::push_frame(std::span<const Values> arguments) {
 std::vector<Values> SharedBody::pop_frame() {
   const Value frame = get(builder_, frame_);
   std::vector<Values> results;
+  results.reserve(result_slots_.size());
   for (size_t index = 0; index < result_slots_.size(); ++index) {
     results.push_back(load_pieces(frame + result_slots_[index], function().function->results[index]));
   }

@@ -49,7 +49,7 @@ const char* end_of_line(const char* position) { return position + std::strcspn(p
 }  // namespace
 
 std::string describe_place(std::string_view text, std::string_view part) {
-  const std::string_view before(text.data(), part.data());
+  const std::string_view before(text.begin(), part.begin());
   const char* line = text.data() + (before.rfind('\n') + 1);
   std::string quote;
   for (; *line != '\n' && *line != '\0' && quote.size() < kLongestQuote; ++line) {
@@ -64,7 +64,7 @@ std::string describe_place(std::string_view text, std::string_view part) {
 }
 
 Lexer::Lexer(const std::string& text, std::string_view part) : text_(text), end_(part.data() + part.size()) {
-  resume_at(part.data());
+  resume_at(part.begin());
 }
 
 Token Lexer::next() {
@@ -111,7 +111,7 @@ std::string_view Lexer::skip_braces() {
   return since(opening);
 }
 
-void Lexer::skip_line() { resume_at(end_of_line(token_.text.data())); }
+void Lexer::skip_line() { resume_at(end_of_line(token_.text.begin())); }
 
 void Lexer::expected(std::string_view what) const {
   const bool is_printable = !at(Token::Kind::kEnd) && token_.text[0] > ' ' && token_.text[0] <= '~';

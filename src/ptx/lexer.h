@@ -38,7 +38,7 @@ class Lexer {
   std::string_view expect(Token::Kind kind, std::string_view what);
 
   // From the start of `first` to the end of the last token taken.
-  [[nodiscard]] std::string_view since(std::string_view first) const { return {first.data(), taken_end_}; }
+  [[nodiscard]] std::string_view since(std::string_view first) const { return {first.begin(), taken_end_}; }
   // Passes over everything from the next token, an opening brace, to its partner, without reading tokens.
   std::string_view skip_braces();
   // Passes over the next token and the rest of its line.

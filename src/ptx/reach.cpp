@@ -37,6 +37,7 @@ std::vector<const Function*> find_address_taken(const Program& program) {
     for (const Function& function : module.functions) search(function.module, function.body);
   }
   std::vector<const Function*> functions;
+  functions.reserve(by_address.size());
   for (const auto& [address, function] : by_address) functions.push_back(function);
   return functions;
 }

@@ -70,7 +70,7 @@ class Formatter {
   }
 
   std::string convert() {
-    const char* start = rest_.data();
+    const char* start = rest_.begin();
     const std::string layout = take_layout();
     const std::string size(take_any_of("hlLzjt"));
     const char letter = rest_.empty() ? '\0' : take(1)[0];
@@ -84,7 +84,7 @@ class Formatter {
     if (letter == 'c') return host_format(layout + letter, argument<int32_t>());
     if (letter == 'p') return host_format(layout + letter, argument<void*>());
     if (letter == 's') return host_format(layout + letter, string_argument(layout).c_str());
-    return letter == '%' ? "%" : std::string(start, rest_.data());
+    return letter == '%' ? "%" : std::string(start, rest_.begin());
   }
 
   // With a precision, the text need not end in a NUL.

@@ -67,7 +67,7 @@ TEST(Calls, InliningStopsAtItsBudget) {
   for (int level = 1; level <= kLevels; ++level) {
     const std::string inner = call(fmt::format("f{}", level - 1));
     functions += function(fmt::format("f{}", level),
-                          inner + "mov.b32 %r0, %r1;" + (level <= 4 ? "" : "@!%p0 bra DONE;") + inner);
+                          fmt::format("{0} mov.b32 %r0, %r1; {1} {0}", inner, level <= 4 ? "" : "@!%p0 bra DONE;"));
   }
   const ir::Kernel kernel = lowered(call(fmt::format("f{}", kLevels)) + kStoreResult, functions);
   EXPECT_LE(kernel.positions.size(), kInliningBudget + 1);

@@ -37,6 +37,7 @@ TEST(Scan, SizesVariables) {
     .global .u16 counted[][2] = {{1, 2}, {3, 4}, {5, 6}};
     .extern .shared .align 128 .b8 dynamic[];)"));
   std::vector<std::tuple<std::string_view, Space, uint64_t, uint32_t, bool>> seen;
+  seen.reserve(module.variables.size());
   for (const Variable& v : module.variables) seen.emplace_back(v.name, v.space, v.bytes, v.alignment, v.managed);
   EXPECT_THAT(seen, ElementsAre(FieldsAre("grid", Space::kGlobal, 24, 16, true),
                                 FieldsAre("single", Space::kGlobal, 4, 16, true),
@@ -51,6 +52,7 @@ TEST(Scan, LaysOutParametersAndReadsTuning) {
     .maxntid 128, 2 .maxnreg 40 .pragma "nounroll"; .explicitcluster .reqnctapercluster 2, 1, 3 { ret; })"));
   const Function& kernel = module.functions.at(0);
   std::vector<uint32_t> offsets;
+  offsets.reserve(kernel.parameters.size());
   for (const Variable& parameter : kernel.parameters) offsets.push_back(parameter.offset);
   EXPECT_THAT(offsets, ElementsAre(0, 8, 64, 192));
   EXPECT_EQ(kernel.parameter_bytes, 194);
