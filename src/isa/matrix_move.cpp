@@ -28,30 +28,34 @@ Values transpose(const Operands& op, const Values& matrices) {
   return transposed;
 }
 
-// The address of this lane's word of each matrix. Lanes 0-7 give the rows of the first matrix, and so on.
-std::vector<Address> word_addresses(const Operands& op) {
-  const auto [space, given] = op["rows"].address(op.space());
-  // A row needs more alignment than a word does, so a misaligned one is made odd and faults.
-  const Value rows = meet_warp(op, {select((given & 15) == 0, given, given | 1)})[0];
-  const unsigned count = op.has("x4") ? 4 : (op.has("x2") ? 2 : 1);
-  std::vector<Address> addresses(count);
-  for (unsigned i = 0; i < count; ++i) {
-    addresses[i] = {space, read_lane(rows, (lane(op) >> 2) + 8 * i) + ((lane(op) & 3) << 2).as(rows.type())};
-  }
-  return addresses;
-}
+// Lanes 0-7 give the addresses of the first matrix's rows, and so on. Each four lanes hold a row's four words.
+unsigned matrix_count(const Operands& op) { return op.has("x4") ? 4 : (op.has("x2") ? 2 : 1); }
+Value row_owner(const Operands& op, unsigned matrix) { return (lane(op) >> 2) + 8 * matrix; }
 
 void load_matrices(Operands& op) {
-  Values matrices;
-  for (const Address& address : word_addresses(op)) matrices.push_back(load_from(address, Type::kB32));
+  const auto [space, given] = op["rows"].address(op.space());
+  // The lanes that give no row read another's.
+  const Value row = read_lane(meet_warp(op, {given})[0], lane(op) & (8 * matrix_count(op) - 1));
+  const Values words = meet_warp(op, load({space}, row, Type::kB32, 4));
+  Values matrices(matrix_count(op));
+  for (unsigned i = 0; i < matrices.size(); ++i) {
+    matrices[i] = read_lane(words[0], row_owner(op, i));
+    for (unsigned word = 1; word < 4; ++word) {
+      matrices[i] = select((lane(op) & 3) == word, read_lane(words[word], row_owner(op, i)), matrices[i]);
+    }
+  }
   op.d.write_vector(op.has("trans") ? transpose(op, matrices) : matrices);
 }
 
 void store_matrices(Operands& op) {
-  const std::vector<Address> addresses = word_addresses(op);
-  Values matrices = read_registers(op["a"], addresses.size());
+  const auto [space, given] = op["rows"].address(op.space());
+  // Each lane stores its own word. A row needs more alignment than that, so a misaligned one is made odd and faults.
+  const Value rows = meet_warp(op, {select((given & 15) == 0, given, given | 1)})[0];
+  const Value offset = ((lane(op) & 3) << 2).as(rows.type());
+  Values matrices = read_registers(op["a"], matrix_count(op));
   if (op.has("trans")) matrices = transpose(op, matrices);
-  for (size_t i = 0; i < addresses.size(); ++i) store_to(addresses[i], matrices[i]);
+  for (unsigned i = 0; i < matrices.size(); ++i)
+    store_to({space, read_lane(rows, row_owner(op, i)) + offset}, matrices[i]);
 }
 
 abi::Fragment wmma_fragment(const Operands& op) {
