@@ -23,6 +23,7 @@ target_precompile_headers(gridlock_codegen PRIVATE <llvm/IR/IRBuilder.h>)
 gridlock_library(cache abi ${CMAKE_DL_LIBS})
 gridlock_library(engine cache gpu memory report services Boost::headers)
 gridlock_library(device binary cache engine gpu memory ptx report Boost::headers)
+gridlock_library(hang device)
 add_subdirectory(api)
 gridlock_library(tools gpu ptx supervisor takeover CLI11::CLI11)
 

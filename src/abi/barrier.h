@@ -14,6 +14,8 @@ struct Barrier {
 };
 
 inline constexpr unsigned kBarriersPerBlock = 16;
+// After PTX's own come those that hold the warps of each warpgroup together at wgmma.wait_group.
+inline constexpr unsigned kBarrierIds = kBarriersPerBlock + 8;
 
 // The state of an mbarrier, as it lies in its eight bytes of shared memory.
 struct Mbarrier {

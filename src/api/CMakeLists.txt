@@ -11,7 +11,7 @@ add_custom_command(OUTPUT ${listed}/api/exports.inc ${listed}/api/error_texts.in
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(cudart SHARED ${sources} ${listed}/api/exports.inc ${listed}/api/error_texts.inc)
 target_include_directories(cudart PRIVATE ${listed})
-gridlock_link(cudart device session takeover CUDA::toolkit)
+gridlock_link(cudart hang session takeover CUDA::toolkit)
 # Its own copy of the C++ library leaves the program free to load a newer one.
 target_link_options(cudart PRIVATE -static-libstdc++ -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libcudart.map
                     -Wl,-Bsymbolic -Wl,-z,initfirst -Wl,-z,nodelete -Wl,-z,defs)

@@ -36,7 +36,10 @@ Runtime& Runtime::instance() {
   return runtime;
 }
 
-Runtime::Runtime() : context(options_from_environment(), session::Journal::instance()) {
+Runtime::Runtime()
+    : context(options_from_environment(), session::Journal::instance()),
+      watchdog(context, [] { session::Journal::instance().end_process(); }) {
+  session::Journal::instance().answer_with([this] { return watchdog.standing(); });
   report_host_accesses(context.memory(), context.sink());
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
   std::atexit([] {

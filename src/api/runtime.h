@@ -3,6 +3,7 @@
 #include "api/handles.h"
 #include "api/toolkit.h"
 #include "device/context.h"
+#include "hang/watchdog.h"
 
 namespace gridlock::device {
 struct Event;
@@ -19,6 +20,7 @@ class Runtime {
   static Runtime& instance();
 
   device::Context context;
+  hang::Watchdog watchdog;
   Handles<cudaStream_t, device::Stream> streams;
   Handles<cudaEvent_t, device::Event> events;
   Handles<cudaMemPool_t, device::Pool, device::Refusal::kInvalidValue> pools;

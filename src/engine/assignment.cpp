@@ -30,7 +30,8 @@ void Assignment::carry_out(Processor& processor) {
   try {
     processor.prepare(*grid, now);
     if (!resumed) return start_batch(processor);
-    turn = resumed->take_turn(processor);
+    if (steps == 0) turn = resumed->take_turn(processor);
+    for (; steps > 0; --steps) turn.add(resumed->take_step(processor));
     resumed->wake = turn.wake;
     if (resumed->finished()) {
       ended = std::move(resumed);
@@ -41,6 +42,7 @@ void Assignment::carry_out(Processor& processor) {
     if (failure.finding) processor.machine().report(*failure.finding);
     fault = failure.fault;
     resumed.reset();
+    steps = 0;
   }
 }
 

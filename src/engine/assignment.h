@@ -14,6 +14,7 @@ struct Assignment {
   uint64_t now = 0;
   Batch batch;                       // to start; afterwards, the blocks that were not
   std::unique_ptr<Cluster> resumed;  // or one that was parked
+  unsigned steps = 0;                // if not 0, `resumed` takes exactly this many instead of a turn
 
   bool was_resumed = false;
   Turn turn;

@@ -34,8 +34,8 @@ class Block {
   void resume(Processor& processor, Turn& turn);
   // Runs the parts that something else has made ready.
   void run_ready(Processor& processor, Turn& turn);
-  // Lets the lanes that a yielded part left behind go on by themselves.
-  void release_pending_lanes(uint32_t warp, size_t part);
+  // Lets the lanes that yielded parts have left behind go on by themselves.
+  void release_all_pending_lanes();
 
   [[nodiscard]] bool finished() const { return live_warps_ == 0; }
   [[nodiscard]] Cluster& cluster() const { return *cluster_; }
@@ -70,6 +70,7 @@ class Block {
   void stopped(Processor& processor, Turn& turn, uint32_t warp, size_t part);
   void yielded(Processor& processor, Turn& turn, uint32_t warp, size_t part);
   void blocked(const Processor& processor, uint32_t warp, size_t part);
+  void release_pending_lanes(uint32_t warp, size_t part);
   void settle(uint32_t warp);
   void arrive(uint32_t warp);
   void release_if_complete(uint32_t id);
@@ -91,7 +92,7 @@ class Block {
   bool tracked_ = false;  // whether the rest describes this block, or an earlier one
   bool just_synchronised_ = false;
   std::vector<Warp> warps_;
-  std::array<Barrier, abi::kBarriersPerBlock> barriers_;
+  std::array<Barrier, abi::kBarrierIds> barriers_;
 };
 
 }  // namespace gridlock::engine

@@ -100,6 +100,16 @@ void Block::release_pending_lanes(uint32_t number, size_t index) {
   parts.back().state = State::kReady;
 }
 
+void Block::release_all_pending_lanes() {
+  for (uint32_t number = 0; !finished() && number < warp_count_; ++number) {
+    for (size_t index = 0, count = warps_[number].parts.size(); index < count; ++index) {
+      const Part& part = warps_[number].parts[index];
+      if (part.state != State::kYielded || part.lanes == part.header().active) continue;
+      if (info().loops[part.stop(info()).loop].may_split()) release_pending_lanes(number, index);
+    }
+  }
+}
+
 void Block::blocked(const Processor& processor, uint32_t number, size_t index) {
   Warp& warp = warps_[number];
   if (warp.parts[index].lanes != warp.parts[index].header().active) {
@@ -117,7 +127,7 @@ void Block::blocked(const Processor& processor, uint32_t number, size_t index) {
     part.state = State::kInClusterBarrier;
     cluster_->note_barrier_use();
   } else {
-    part.header().barrier_id %= abi::kBarriersPerBlock;
+    part.header().barrier_id %= abi::kBarrierIds;
     part.state = State::kAtBarrier;
   }
 }

@@ -10,6 +10,12 @@ namespace gridlock::engine {
 struct Seat {
   explicit Seat(Machine& machine) : processor(machine) {}
 
+  // Carries out what `dispatcher` has assigned, without giving up the lock.
+  void run_paused(Dispatcher& dispatcher) {
+    assignment.carry_out(processor);
+    dispatcher.complete(assignment);
+  }
+
   Processor processor;
   Assignment assignment;
 };

@@ -1,0 +1,118 @@
+#include "hang/host_threads.h"
+
+#include <fmt/core.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "support/files.h"
+#include "support/signals.h"
+#include "support/text.h"
+
+namespace gridlock::hang {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A thread that only another could wake must have slept this long, so that all were asleep at one time.
+constexpr auto kSettled = 10ms;
+// One that wakes by itself is given this long to call CUDA,
+constexpr auto kGrace = 500ms;
+// and a plain sleep that is no longer than this is waited out.
+constexpr time_t kLongestSleepWaitedOut = 10;
+
+std::string task_file(pid_t id, std::string_view name) {
+  return try_read_file(fmt::format("/proc/self/task/{}/{}", id, name)).value_or("");
+}
+
+// The system call in which a thread sleeps.
+struct Sleep {
+  long number = -1;  // -1: it is running
+  std::array<uint64_t, 4> arguments{};
+
+  explicit Sleep(pid_t id) {
+    std::istringstream line(task_file(id, "syscall"));
+    if (!(line >> number)) number = -1;
+    for (uint64_t& argument : arguments) line >> std::hex >> argument;
+  }
+
+  // A mutex, a condition variable, a barrier or a join, with no timeout.
+  [[nodiscard]] bool needs_another_thread() const {
+    const uint64_t command = arguments[1] & FUTEX_CMD_MASK;
+    const bool joins = std::filesystem::exists(fmt::format("/proc/self/task/{}", static_cast<uint32_t>(arguments[2])));
+    return number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && arguments[3] == 0 &&
+           ((arguments[1] & FUTEX_PRIVATE_FLAG) != 0 || joins);
+  }
+
+  [[nodiscard]] bool ends_soon() const {
+    timespec length{};
+    const iovec into{&length, sizeof length};
+    const iovec from{reinterpret_cast<void*>(arguments[2]), sizeof length};
+    if (number != SYS_clock_nanosleep || process_vm_readv(getpid(), &into, 1, &from, 1, 0) < 0) return false;
+    timespec now{};
+    if ((arguments[1] & TIMER_ABSTIME) != 0) clock_gettime(static_cast<clockid_t>(arguments[0]), &now);
+    return length.tv_sec - now.tv_sec <= kLongestSleepWaitedOut;
+  }
+};
+
+uint64_t cpu_nanoseconds(pid_t id) {
+  timespec used{};
+  clock_gettime(static_cast<clockid_t>(~static_cast<unsigned>(id) << 3 | 6), &used);  // Linux's clock for one thread
+  return used.tv_sec * 1'000'000'000 + used.tv_nsec;
+}
+
+}  // namespace
+
+HostWatch::Verdict HostWatch::judge(pid_t id, bool host_visible) {
+  const Clock::time_point now = Clock::now();
+  const uint64_t cpu = cpu_nanoseconds(id);
+  Thread& thread = threads_.try_emplace(id, Thread{now, now, cpu, cpu}).first->second;
+  if (std::exchange(thread.cpu_nanoseconds, cpu) != cpu) thread.last_ran = now;
+  const Sleep sleep(id);
+  if (sleep.number < 0 || sleep.arguments[0] == reinterpret_cast<uint64_t>(engine_mutex)) return Verdict::kMayAct;
+  if (sleep.needs_another_thread()) return now - thread.last_ran >= kSettled ? Verdict::kCannotAct : Verdict::kMayAct;
+
+  if (host_visible || context_.host_threads().callers().contains(id)) return Verdict::kMayAct;
+  const Clock::duration watched = now - thread.first_seen;
+  const bool works = std::chrono::nanoseconds(cpu - thread.first_cpu_nanoseconds) > watched / 20;
+  const bool has_woken = thread.last_ran != thread.first_seen;
+  return watched < kGrace || works || (!has_woken && sleep.ends_soon()) ? Verdict::kMayAct : Verdict::kAssumedIdle;
+}
+
+HostWatch::Opinion HostWatch::opinion(bool host_visible) {
+  if (context_.callbacks().busy()) return {"a stream callback is running"};
+  const auto& blocked = context_.host_threads().blocked();
+  if (blocked.empty()) return {"no host thread is blocked in a CUDA call, so the program may yet give up or step in"};
+  Opinion opinion;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task")) {
+    const pid_t id = whole_number<pid_t>(entry.path().filename().native()).value_or(0);
+    const auto waits = [&](const device::BlockedCall* call) { return call->thread == id && !call->released(); };
+    if (std::ranges::any_of(blocked, waits) || trimmed(task_file(id, "comm")) == kOwnThreadName) continue;
+    const Verdict verdict = judge(id, host_visible);
+    if (verdict == Verdict::kAssumedIdle) ++opinion.assumed_idle;
+    if (verdict == Verdict::kMayAct) opinion.helper = "another host thread may yet write what the kernel waits for";
+  }
+  return opinion;
+}
+
+bool is_shared_with_other_processes(uint64_t address) {
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    std::istringstream fields(line);
+    uint64_t begin = 0;
+    uint64_t end = 0;
+    char dash = 0;
+    std::string permissions;
+    fields >> std::hex >> begin >> dash >> end >> permissions;
+    if (address >= begin && address < end) return permissions.ends_with('s');
+  }
+  return false;
+}
+
+}  // namespace gridlock::hang
