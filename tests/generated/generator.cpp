@@ -30,7 +30,7 @@ class Generator {
                               &Generator::flag_between_blocks, &Generator::counter, &Generator::counter,
                               &Generator::locks, &Generator::lock_for_all_lanes, &Generator::ticket_lock,
                               &Generator::turnstile, &Generator::pulse, &Generator::barrier, &Generator::barrier,
-                              &Generator::named_barrier}))();
+                              &Generator::named_barrier, &Generator::named_barrier}))();
     }
     return made_;
   }
@@ -41,7 +41,7 @@ class Generator {
     const unsigned lanes = (made_.threads - 1) % 32 + 1;
     made_.first_lane = kernel_.percent(50) ? 0 : kernel_.below(lanes);
     made_.second_lane = (made_.first_lane + kernel_.between(1, lanes - 1)) % lanes;
-    made_.ragged = kernel_.percent(20);
+    made_.ragged = kernel_.percent(25);
   }
 
   void choose_launch() {
@@ -177,7 +177,7 @@ class Generator {
 
   void lock_for_all_lanes() { weave({with(on_new_words(kernel_.percent(40), 2), Action::kLockedAdd, some_threads())}); }
 
-  // A thread has room for one ticket, so nothing comes between taking it and waiting for it but other kinds of step.
+  // A thread has room for only one ticket.
   void ticket_lock() {
     if (std::ranges::count(made_.steps, Action::kTakeTicket, &Step::action) > 0) return;
     const Step tickets = on_contested_word(false);
@@ -218,7 +218,7 @@ class Generator {
 
   void barrier() {
     if (made_.ragged) {
-      for (unsigned count = kernel_.between(1, 3); count > 0; --count) {
+      for (unsigned count = kernel_.between(2, 4); count > 0; --count) {
         weave({{kernel_.one_of({Action::kBlockBarrier, Action::kWarpBarrier}),
                 kernel_.percent(50) ? made_.everyone() : some_threads()}});
       }
@@ -237,9 +237,9 @@ class Generator {
     const unsigned warp = kernel_.below(made_.warps());
     const unsigned other = (warp + kernel_.between(1, made_.warps() - 1)) % made_.warps();
     const Step barrier{.word = {++named_barriers_}, .operand = {kernel_.percent(70) ? 2 : made_.warps()}};
-    weave({with(barrier, kernel_.one_of({Action::kNamedArrive, Action::kNamedSync}), whole_warp(warp)),
-           with(barrier, Action::kNamedSync, whole_warp(other)),
-           {Action::kBlockBarrier, made_.everyone()}});
+    Step first = with(barrier, kernel_.one_of({Action::kNamedArrive, Action::kNamedSync}), whole_warp(warp));
+    first.enabled = nearly_all_blocks();
+    weave({first, with(barrier, Action::kNamedSync, whole_warp(other)), {Action::kBlockBarrier, made_.everyone()}});
   }
 
   Random kernel_;
