@@ -30,6 +30,9 @@ cudaError_t code_for(Refusal refusal) {
     case Refusal::kFileNotFound:              return cudaErrorFileNotFound;
     case Refusal::kInvalidPitch:              return cudaErrorInvalidPitchValue;
     case Refusal::kInvalidDirection:          return cudaErrorInvalidMemcpyDirection;
+    case Refusal::kInvalidChannels:           return cudaErrorInvalidChannelDescriptor;
+    case Refusal::kInvalidFilter:             return cudaErrorInvalidFilterSetting;
+    case Refusal::kInvalidNormalisation:      return cudaErrorInvalidNormSetting;
     case Refusal::kOutOfMemory:               return cudaErrorMemoryAllocation;
     case Refusal::kOutOfResources:            return cudaErrorLaunchOutOfResources;
     case Refusal::kCooperativeLaunchTooLarge: return cudaErrorCooperativeLaunchTooLarge;

@@ -13,6 +13,8 @@
 
 namespace gridlock::engine {
 
+class DeviceRuntime;
+
 // A grid that has passed every check of the API.
 struct Launch {
   std::shared_ptr<Program> program;  // knows the block's size
@@ -25,6 +27,8 @@ struct Launch {
   uint64_t workspace = 0;  // the device address that grid.sync() uses, if cooperative
   std::vector<std::byte> parameters;
   const void* call_site = nullptr;  // the host's return address
+
+  std::shared_ptr<DeviceRuntime> runtime;  // if the kernel calls the runtime itself
 
   // Called once, with the engine's lock held. A fault is sticky; any finding for it has been reported.
   std::function<void(std::optional<abi::Fault>)> finished;
