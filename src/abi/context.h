@@ -5,36 +5,10 @@
 #include <cstdint>
 
 #include "abi/service.h"
+#include "abi/special.h"
 #include "support/lanes.h"
 
 namespace gridlock::abi {
-
-// 32-bit values that never change while a thread lives. X, Y and Z follow each other.
-enum class Special : uint8_t {
-  kThreadX,
-  kThreadY,
-  kThreadZ,
-  kLane,
-  kWarp,  // within the block
-  kBlockX,
-  kBlockY,
-  kBlockZ,
-  kGridSizeX,
-  kGridSizeY,
-  kGridSizeZ,
-  kClusterSizeX,
-  kClusterSizeY,
-  kClusterSizeZ,
-  kExplicitCluster,
-  kSm,
-  kSmCount,
-  kWarpsPerSm,
-  kGridId,
-  kDynamicSharedBytes,
-  kGridWorkspaceHigh,  // %envreg1
-  kGridWorkspaceLow,   // %envreg2
-  kCount,
-};
 
 // The allocation that a site reached last. An access is good if (address - start), rotated right by the logarithm
 // of its size, is below `limit`: one comparison covers both ends and the alignment. Otherwise the engine decides.

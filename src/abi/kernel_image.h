@@ -8,9 +8,9 @@
 #include "abi/barrier.h"
 #include "abi/context.h"
 #include "abi/memory_model.h"
+#include "abi/names.h"
 #include "abi/service.h"
 #include "support/dim3.h"
-#include "support/source_line.h"
 
 namespace gridlock::abi {
 
@@ -24,13 +24,6 @@ struct Variant {
   bool traced = false;   // the engine makes every access
   bool analysed = true;  // if not, every value is a vector and every branch diverges
   std::string cpu;       // LLVM's name; empty for this machine's
-};
-
-// One PTX instruction in one inlined copy of its function.
-struct Position {
-  uint32_t instruction = 0;  // the same for every copy
-  std::string opcode;        // "shfl.sync.bfly.b32"
-  SourceLine where;          // the innermost line that the user wrote, not one in a toolkit header
 };
 
 // A value in a frame. `lanes` neighbouring lanes share each element; with no `bytes`, the value is a LaneMask.
@@ -106,12 +99,6 @@ struct Loop {
 
   // May the engine part the lanes in it from those that have left it?
   [[nodiscard]] bool may_split() const { return cooperates || !counted; }
-};
-
-struct SharedVariable {
-  std::string name;
-  uint32_t address = 0;
-  uint32_t bytes = 0;  // 0: the dynamic one
 };
 
 struct KernelInfo {

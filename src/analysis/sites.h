@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "abi/kernel_image.h"
 #include "analysis/loops.h"
 
 namespace gridlock::analysis {

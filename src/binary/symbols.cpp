@@ -65,11 +65,26 @@ std::vector<SourceLine> inlined_places(Dwfl_Module* module, Dwarf_Addr address) 
   return places;
 }
 
+// "app::download" for "std::vector<int> app::download<int>(int const*)".
+std::string bare_name(std::string_view function) {
+  std::string name;
+  int depth = 0;
+  for (size_t index = 0; index < function.size(); ++index) {
+    constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+    if (function.substr(index).starts_with(kUnnamed)) index += kUnnamed.size();
+    const char letter = index < function.size() ? function[index] : '(';
+    if (depth == 0 && letter == '(') break;
+    if (letter == '<') ++depth;
+    if (depth == 0) name += letter;
+    if (letter == '>') --depth;
+  }
+  return name.substr(name.rfind(' ') + 1);
+}
+
 // By its name alone, for code without debug information.
 bool is_library_function(std::string_view function) {
   if (function.find("gridlock::") != std::string_view::npos) return true;
-  std::string_view name = function.substr(0, function.find_first_of("<("));
-  name.remove_prefix(name.rfind(' ') + 1);  // a template's return type
+  const std::string name = bare_name(function);
   const bool is_api = name.starts_with("cuda") && name.size() > 4 && (name[4] == ':' || std::isupper(name[4]) != 0);
   return is_api || name.starts_with("__") || name.starts_with("cub::") || name.starts_with("thrust::") ||
          name.starts_with("std::");
@@ -158,7 +173,7 @@ HostPlace host_place(std::span<const void* const> return_addresses) {
   HostPlace best;
   for (size_t index = 0; index < frames.size(); ++index) {
     if (!is_users(frames[index])) continue;
-    best = {frames[index].where, demangle(frames[index].symbol)};
+    best = {frames[index].where, bare_name(demangle(frames[index].symbol))};
     if (index == 0 || !is_kernel(frames[index], frames[index - 1])) break;
   }
   return best;

@@ -15,7 +15,7 @@ std::string demangle(std::string_view symbol);
 // A place in the program's host code.
 struct HostPlace {
   SourceLine where;      // empty without host debug information (-g)
-  std::string function;  // demangled; empty if unknown
+  std::string function;  // its bare name; empty if unknown
 
   // "exchange.cu:31", else "main", else "an unknown place".
   [[nodiscard]] std::string text() const;

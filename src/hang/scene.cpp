@@ -104,10 +104,13 @@ void add_labels(report::Finding& finding, std::span<const Crowd> crowds, const C
   finding.kernel = root.kernel;
   finding.labels.push_back(root.label);
   uint64_t threads_left_out = 0;
+  uint64_t places_left_out = 0;
   for (const Crowd& crowd : crowds) {
-    if (&crowd == &root) continue;
+    const bool same_call = crowd.needs == Needs::kWholeBlock && crowd.label.where == root.label.where && root.needs != crowd.needs;
+    if (&crowd == &root || same_call) continue;
     if (finding.labels.size() == kMostLabels) {
       threads_left_out += crowd.threads;
+      ++places_left_out;
       continue;
     }
     finding.labels.push_back(crowd.label);
@@ -115,7 +118,7 @@ void add_labels(report::Finding& finding, std::span<const Crowd> crowds, const C
   }
   if (threads_left_out > 0) {
     finding.facts.push_back({"elsewhere", fmt::format("{} at {}", counted(threads_left_out, "more thread"),
-                                                      counted(crowds.size() - kMostLabels, "other place"))});
+                                                      counted(places_left_out, "other place"))});
   }
 }
 

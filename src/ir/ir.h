@@ -11,9 +11,10 @@
 #include <vector>
 
 #include "abi/barrier.h"
-#include "abi/kernel_image.h"
 #include "abi/memory_model.h"
+#include "abi/names.h"
 #include "abi/service.h"
+#include "abi/special.h"
 #include "support/dim3.h"
 #include "support/source_line.h"
 

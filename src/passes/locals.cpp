@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "abi/context.h"
 #include "analysis/definitions.h"
 #include "passes/editing.h"
 #include "passes/passes.h"
