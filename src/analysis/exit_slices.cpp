@@ -55,6 +55,18 @@ class Slicer {
 
   [[nodiscard]] bool inside(BlockId block) const { return block >= header_ && block <= latch_; }
 
+  // In a debug build, libcu++'s waits assert that each sleep is short enough. That is no deadline, though the clock
+  // reaches it, so a library's assertion that holds for a whole period is taken to go on holding.
+  [[nodiscard]] bool fails_library_assertion(BlockId id) const {
+    const Block& block = kernel_.blocks[id];
+    if (block.successors.size() == 1) return block.successors[0] > id && fails_library_assertion(block.successors[0]);
+    if (!block.successors.empty() || block.instructions.empty()) return false;
+    const Instruction& last = block.instructions.back();
+    if (last.op != Op::kCall || kernel_.services[last.immediate].name != "assert") return false;
+    const Instruction& file = definitions_[last.operands[1]];
+    return file.op == Op::kSymbol && kernel_.names_library_header[file.immediate];
+  }
+
   void for_each_site(auto visit) const {
     for (BlockId block = header_; block <= latch_; ++block) {
       for (const Instruction& instruction : kernel_.blocks[block].instructions) {
@@ -83,7 +95,8 @@ class Slicer {
     const size_t blocks = kernel_.blocks.size();
     marks_ = {std::vector<bool>(kernel_.types.size()), std::vector<bool>(blocks), std::vector<bool>(blocks)};
     for (BlockId block = header_; block <= latch_; ++block) {
-      if (!std::ranges::all_of(kernel_.blocks[block].successors, [&](BlockId next) { return inside(next); })) {
+      if (!std::ranges::all_of(kernel_.blocks[block].successors,
+                               [&](BlockId next) { return inside(next) || fails_library_assertion(next); })) {
         need_branch(block);
       }
       for (const Instruction& instruction : kernel_.blocks[block].instructions) {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "binary/line_table.h"
-#include "binary/toolkit.h"
+#include "support/library_headers.h"
 #include "support/text.h"
 
 namespace gridlock::binary {

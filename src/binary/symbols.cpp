@@ -14,7 +14,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "binary/toolkit.h"
+#include "support/library_headers.h"
 
 namespace gridlock::binary {
 namespace {

@@ -19,11 +19,4 @@ std::optional<std::filesystem::path> find_toolkit_program(std::string_view name)
   return std::nullopt;
 }
 
-bool is_library_header(std::string_view path) {
-  constexpr auto kMarks = std::to_array<std::string_view>(
-      {"/usr/include/", "/include/c++/", "-linux/include/", "/bin/../include/", "/bin/..//include/",
-       "/local/cuda/include/", "/cu13/include/", "/include/cccl/", ".cudafe1.stub.c"});
-  return std::ranges::any_of(kMarks, [&](std::string_view mark) { return path.find(mark) != std::string_view::npos; });
-}
-
 }  // namespace gridlock::binary

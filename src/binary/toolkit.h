@@ -10,7 +10,4 @@ namespace gridlock::binary {
 // gridlock was built with.
 std::optional<std::filesystem::path> find_toolkit_program(std::string_view name);
 
-// Whether a source file belongs to the toolkit or the system, so that a finding should point at its caller instead.
-[[nodiscard]] bool is_library_header(std::string_view path);
-
 }  // namespace gridlock::binary

@@ -1,6 +1,7 @@
 #include "hang/cycles.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gridlock::hang {
 namespace {
@@ -53,8 +54,10 @@ class CycleFinder {
     const auto is_timed = [&](uint32_t site) { return cycle_.clock_reads.contains(site); };
     if (std::ranges::any_of(loop.exits.sites, is_timed)) return doubt(Doubt::Kind::kTimed);
     cycle_.period = find_period(loop);
-    // What others get from a vote or a shuffle depends on how the periods line up, unless there is only one.
-    if (cycle_.period == 0 || (cycle_.period > 1 && exchanges_)) return doubt(Doubt::Kind::kChanging);
+    if (cycle_.period == 0) return doubt(Doubt::Kind::kChanging);
+    const auto is_meeting = [&](uint32_t site) { return info_.sites[site].kind == abi::Site::Kind::kMeet; };
+    cycle_.exchanges |= std::ranges::any_of(loop.exits.sites, is_meeting);
+    cycle_.turns = turns_;
 
     for (uint32_t index = 0; index < carried_.size(); ++index) {
       if (!has_period(carried_[index], cycle_.period)) cycle_.changing_carried.insert(index);
@@ -112,7 +115,7 @@ class CycleFinder {
         if (effect == abi::Effect::kClock || effect == abi::Effect::kOpaque) cycle_.clock_reads.insert(event->number);
       } else if (event->kind == Event::Kind::kStop) {
         const abi::Stop& stop = info_.stops[event->number];
-        exchanges_ |= stop.kind == StopKind::kMeet || stop.barrier.kind == abi::BarrierKind::kCount;
+        cycle_.exchanges |= stop.kind == StopKind::kMeet || stop.barrier.kind == abi::BarrierKind::kCount;
       }
     }
   }
@@ -140,8 +143,17 @@ class CycleFinder {
   size_t turns_ = 0;
   std::vector<Series> carried_;
   std::map<uint32_t, Series> reads_;
-  bool exchanges_ = false;
 };
+
+// What lanes get from a vote or a shuffle depends on how their periods line up, so every way must have been seen.
+bool exchanges_have_repeated(std::span<const Cycle> of_block) {
+  size_t common = 1;
+  for (const Cycle& cycle : of_block)
+    common = cycle.exchanges ? std::min(std::lcm(common, cycle.period), kLongestPeriod) : common;
+  return std::ranges::all_of(of_block, [&](const Cycle& cycle) {
+    return !cycle.exchanges || (common < kLongestPeriod && 2 * common < cycle.turns);
+  });
+}
 
 uint32_t barrier_of(const abi::Stop& stop, uint32_t id) {
   return stop.barrier.kind >= abi::BarrierKind::kClusterArrive ? kClusterBarrier : id;
@@ -184,12 +196,16 @@ std::variant<std::vector<Cycle>, Doubt> find_cycles(const engine::Cluster& clust
   std::vector<Cycle> cycles;
   for (const engine::Block& block : cluster.blocks()) {
     if (trace.overflowed() || saw_an_exit(block, trace)) return Doubt{};
+    const size_t first = cycles.size();
     for (const Wait& wait : lanes_that_did_the_same(block, trace)) {
       auto found = CycleFinder(wait, trace.of(block, wait.warp)).find();
       if (const auto* doubt = std::get_if<Doubt>(&found)) return *doubt;
       const Cycle& cycle = cycles.emplace_back(std::get<Cycle>(std::move(found)));
       const bool stood_still = cycle.period == 0;
       if (stood_still && (wait.kind == Wait::Kind::kLoop || may_be_released(cluster, wait, trace))) return Doubt{};
+    }
+    if (!exchanges_have_repeated(std::span(cycles).subspan(first))) {
+      return Doubt{Doubt::Kind::kChanging, block.grid().info().positions[cycles.back().wait.position].where};
     }
   }
   return cycles;

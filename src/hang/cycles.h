@@ -27,6 +27,8 @@ struct Doubt {
 struct Cycle {
   Wait wait;
   size_t period = 0;                    // in turns of the loop; 0 if they did not run
+  size_t turns = 0;                     // that were seen
+  bool exchanges = false;               // they vote or shuffle
   std::set<uint32_t> changing_carried;  // values and reads that do not repeat with that period
   std::set<uint32_t> changing_sites;
   std::set<uint32_t> clock_reads;  // sites that ran and never give the same twice

@@ -25,7 +25,7 @@ Needs needs_of(const Wait& wait) {
   if (wait.kind == Wait::Kind::kBlocked)
     return wait.info().stops[wait.stop].whole_block ? Needs::kWholeBlock : Needs::kBarrier;
   const Spot* spot = main_spot(wait);
-  if (spot == nullptr) return Needs::kNothing;
+  if (spot == nullptr) return wait.follows ? Needs::kOtherLanes : Needs::kNothing;
   if (is_mbarrier(wait, *spot)) return Needs::kMbarrier;
   if (!is_global(*spot)) return Needs::kSharedMemory;
   return is_grid_barrier(wait, *spot) ? Needs::kGridBarrier : Needs::kGlobalMemory;
@@ -57,6 +57,8 @@ std::string what(const Crowd& crowd, const engine::Machine& machine, bool proved
   if (first.kind == Wait::Kind::kHeld) return "cannot go on from here until the rest of the warp leaves its loop";
   if (first.kind == Wait::Kind::kBlocked) return fmt::format("wait{} here: {}", s, blocked_text(first));
   if (!proved) return fmt::format("go{} round this loop", s.empty() ? "" : "es");
+  if (crowd.needs == Needs::kOtherLanes)
+    return fmt::format("wait{} in this loop for what other threads of the block see", s);
   if (crowd.needs == Needs::kNothing)
     return fmt::format("go{} round this loop, whose exit reads no memory and never changes", s.empty() ? "" : "es");
   std::set<const std::byte*> words;
@@ -106,7 +108,8 @@ void add_labels(report::Finding& finding, std::span<const Crowd> crowds, const C
   uint64_t threads_left_out = 0;
   uint64_t places_left_out = 0;
   for (const Crowd& crowd : crowds) {
-    const bool same_call = crowd.needs == Needs::kWholeBlock && crowd.label.where == root.label.where && root.needs != crowd.needs;
+    const bool same_call =
+        crowd.needs == Needs::kWholeBlock && crowd.label.where == root.label.where && root.needs != crowd.needs;
     if (&crowd == &root || same_call) continue;
     if (finding.labels.size() == kMostLabels) {
       threads_left_out += crowd.threads;

@@ -22,6 +22,7 @@ struct Crowd {
     kGridBarrier,
     kSharedMemory,
     kGlobalMemory,
+    kOtherLanes,
     kOwnWarp
   };
 

@@ -32,6 +32,7 @@ struct Wait {
   // Once proved: the shared and global memory that it reads for its own exits, or to pass on to those of others.
   std::vector<Spot> watched;
   bool endless = false;  // its own exits depend on none of that
+  bool follows = false;  // but on a vote or a shuffle, in a block where other lanes do watch memory
 
   [[nodiscard]] const abi::KernelInfo& info() const { return block->grid().info(); }
 };

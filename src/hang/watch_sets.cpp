@@ -97,6 +97,12 @@ std::optional<Doubt> judge_memory(std::vector<Cycle>& cycles, Cells& cells) {
     if (cycle.period > 0) reliances.emplace_back(cycle, cells);
     if (cycle.period > 1) out_of_step.insert(&cycle.wait.block->cluster());
   }
+  std::set<const engine::Block*> watching;
+  for (const Reliance& reliance : reliances) {
+    if (!reliance.wait().endless) watching.insert(reliance.wait().block);
+  }
+  for (Cycle& cycle : cycles)
+    cycle.wait.follows = cycle.wait.endless && cycle.exchanges && watching.contains(cycle.wait.block);
   for (bool grew = true; std::exchange(grew, false);) {
     for (Reliance& reliance : reliances) grew |= reliance.follow_writes(false);
   }

@@ -106,7 +106,8 @@ struct Kernel {
   std::vector<Type> types;      // by ValueId
   std::vector<Type> registers;  // by RegisterId; a register that was never set holds 0
   std::vector<Position> positions;
-  std::vector<std::string> symbols;  // global and constant variables, whose addresses the loader supplies
+  std::vector<std::string> symbols;        // global and constant variables, whose addresses the loader supplies
+  std::vector<bool> names_library_header;  // by symbol: it is the file name of an assertion in a library
   std::vector<ServiceUse> services;
   std::vector<LocalVariable> locals;
   std::vector<SharedVariable> shared;

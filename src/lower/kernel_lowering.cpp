@@ -6,8 +6,22 @@
 #include "lower/function_copy.h"
 #include "lower/shared_body.h"
 #include "support/error.h"
+#include "support/library_headers.h"
+#include "support/text.h"
 
 namespace gridlock::lower {
+namespace {
+
+// Of a string literal, which PTX gives as "{47, 117, 0}".
+std::string text_of(const ptx::Variable& variable) {
+  std::string text;
+  for (const std::string_view number : pieces_of(variable.initializer, ',')) {
+    text += whole_number<char>(trimmed(number.substr(number.find('{') + 1))).value_or('?');
+  }
+  return text;
+}
+
+}  // namespace
 
 KernelLowering::KernelLowering(const ptx::Program& program, const ptx::Function& kernel, Dim3 block_size)
     : program_(program),
@@ -79,7 +93,10 @@ isa::Address KernelLowering::address_of(const ptx::Variable& variable) {
   }
   if (variable.link_name.empty()) throw InputError(fmt::format("no module defines the variable `{}`", variable.name));
   const auto [known, is_new] = symbols_.emplace(&variable, kernel_.symbols.size());
-  if (is_new) kernel_.symbols.push_back(variable.link_name);
+  if (is_new) {
+    kernel_.symbols.push_back(variable.link_name);
+    kernel_.names_library_header.push_back(variable.name.starts_with("$str") && is_library_header(text_of(variable)));
+  }
   return {abi::Space::kGlobal,
           {builder_, builder_.emit(ir::Op::kSymbol, ir::Type::k64, {}, known->second), isa::Type::kU64}};
 }

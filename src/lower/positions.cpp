@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
+#include "support/library_headers.h"
+
 namespace gridlock::lower {
 namespace {
-
-constexpr std::string_view kToolkitFolders[] = {
-    // Where toolkits and compilers are installed.
-    "/bin/../", "-linux/include/", "/usr/include/", "/usr/local/cuda", "/opt/cuda/", "/site-packages/nvidia/",
-    "/dist-packages/nvidia/", "/lib/clang/", "/include/c++/", "/triton/language/",
-    // CUDA's libraries, wherever they lie.
-    "/include/cccl/", "/include/crt/", "/include/cooperative_groups", "/cub/", "/thrust/", "/cuda/std/", "/cuda/__",
-    "__nv_nvrtc_builtin_header.h"};
 
 std::string with_single_blanks(std::string_view text) {
   std::string result;
@@ -28,18 +22,13 @@ std::string with_single_blanks(std::string_view text) {
 
 }  // namespace
 
-bool is_toolkit_header(std::string_view path) {
-  if (path.ends_with(".cu")) return false;
-  return std::ranges::any_of(kToolkitFolders, [&](auto folder) { return path.find(folder) != std::string_view::npos; });
-}
-
 std::optional<SourceLine> Positions::users_line(const ptx::ReachedFunction& function, const ptx::Statement& statement) {
   for (auto index = statement.location; index; index = function.body.locations[*index].inlined_at) {
     const ptx::Location& location = function.body.locations[*index];
     const std::string* file = file_of(function.function->module, location);
     if (file == nullptr) continue;
     const auto [known, is_new] = is_toolkit_.try_emplace(file);
-    if (is_new) known->second = is_toolkit_header(*file);
+    if (is_new) known->second = is_library_header(*file);
     if (!known->second) return SourceLine{*file, location.line, location.column};
   }
   return std::nullopt;

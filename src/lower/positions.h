@@ -11,9 +11,6 @@
 
 namespace gridlock::lower {
 
-// Whether `path` belongs to a compiler or to CUDA's own libraries.
-bool is_toolkit_header(std::string_view path);
-
 class Positions {
  public:
   explicit Positions(const ptx::Program& program) : program_(program) {}

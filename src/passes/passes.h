@@ -30,6 +30,7 @@ void simplify(ir::Kernel& kernel);
 void remove_dead_code(ir::Kernel& kernel);
 void remove_unreachable_blocks(ir::Kernel& kernel);
 bool resolve_generic_addresses(ir::Kernel& kernel);
+bool forward_local_pointers(ir::Kernel& kernel);
 bool promote_locals(ir::Kernel& kernel);
 void lay_out_locals(ir::Kernel& kernel);
 void rebase_pointer_inductions(ir::Kernel& kernel);

@@ -24,6 +24,7 @@ void prepare(ir::Kernel& kernel, const AfterPass& after_pass) {
   run("construct_ssa", construct_ssa);
   clean_up();
   for (int round = 0; round < kMostPromotionRounds; ++round) {
+    if (forward_local_pointers(kernel)) clean_up();
     if (resolve_generic_addresses(kernel)) clean_up();
     if (!promote_locals(kernel)) break;
     run("construct_ssa", construct_ssa);

@@ -105,6 +105,7 @@ class Simplifier {
     if (e.op == Op::kFromGeneric) return narrow(e.operands[0], e.type, kNarrowingDepth);
     if (trait(e.op) == Trait::kCommutative && known(e.operands[0])) std::swap(e.operands[0], e.operands[1]);
     if (const auto value = evaluate(e)) return constant(e.type, *value);
+    if (const ValueId choice = resize_choice(e); choice != kNone) return choice;
     if (e.op == Op::kTruncate) return narrow(e.operands[0], e.type, kNarrowingDepth);
     if (e.op == Op::kSelect) return select(e);
     const auto right = known(e.operands[1]);
@@ -147,6 +148,17 @@ class Simplifier {
     return if_true == if_false ? if_true : intern(e);
   }
 
+  // A bool is often a choice of two constants that goes through other widths.
+  ValueId resize_choice(const Expression& e) {
+    const Expression choice = expressions_[e.operands[0]];
+    const bool resizes = e.op == Op::kTruncate || e.op == Op::kZeroExtend || e.op == Op::kSignExtend;
+    if (!resizes || choice.op != Op::kSelect || !known(choice.operands[1]) || !known(choice.operands[2])) return kNone;
+    const ValueId if_true = make(e.op, e.type, choice.operands[1]);
+    return select({.op = Op::kSelect,
+                   .type = e.type,
+                   .operands = {choice.operands[0], if_true, make(e.op, e.type, choice.operands[2])}});
+  }
+
   // Identities for `e`, whose second operand is `right`.
   ValueId with_constant(const Expression& e, uint64_t right) {
     const ValueId left = e.operands[0];
@@ -180,10 +192,17 @@ class Simplifier {
         return right == 0 ? left : kNone;
       case Op::kEqual:
       case Op::kNotEqual:
+        if (right == 0 && is_in_window(inner)) return constant(e.type, e.op == Op::kNotEqual ? 1 : 0);
         return compare_choice(inner, e.op == Op::kEqual, right);
       default:
         return kNone;
     }
+  }
+
+  // A pointer to shared or local memory is never null.
+  [[nodiscard]] bool is_in_window(const Expression& e) const {
+    const bool is_near = e.op == Op::kAdd && known(e.operands[1]).value_or(abi::kWindowBytes) < abi::kWindowBytes;
+    return (is_near ? expressions_[e.operands[0]] : e).op == Op::kToGeneric;
   }
 
   // A predicate that went through an integer, `(p ? 1 : 0) != 0`, is the predicate again.
