@@ -177,6 +177,7 @@ void Queues::start(Operation& operation) {
     engine_.post(std::move(transfer->run), finished);
   } else {
     auto& launch = std::get<engine::Launch>(operation.work);
+    launch.issued = operation.serial;
     launch.finished = [this, &operation](std::optional<abi::Fault> own_fault) {
       if (own_fault) fail(operation.stream->device, *own_fault);
       finish(operation);

@@ -9,8 +9,12 @@ namespace {
 constexpr uint64_t kBatchNanoseconds = 30'000;
 constexpr uint64_t kLargestBatch = 512;
 constexpr unsigned kSchedulersPerSm = 4;
-// A skip overshoots a deadline by at most this share of the wait, and never wraps a 32-bit clock unseen.
-constexpr uint64_t kSkipPrecision = 64;
+constexpr uint64_t kTicksBetweenLaunches = 8000;  // some 4 microseconds
+// A skip overshoots a deadline by at most one part in so many of the wait, and never wraps a 32-bit clock unseen.
+// Each skip costs every waiting warp a turn, so a crowd of them gets fewer.
+constexpr uint64_t kFinestSkips = 64;
+constexpr uint64_t kCoarsestSkips = 4;
+constexpr uint64_t kWarpsTimesParts = 16384;
 constexpr uint64_t kLongestSkip = uint64_t{1} << 30;
 
 }  // namespace
@@ -18,8 +22,24 @@ constexpr uint64_t kLongestSkip = uint64_t{1} << 30;
 Dispatcher::Dispatcher(const gpu::Gpu& gpu, unsigned devices, unsigned threads)
     : threads_(threads), issue_slots_(gpu.sms * kSchedulersPerSm), schedulers_(devices, gpu::Scheduler(gpu)) {}
 
+void Dispatcher::send(Launch launch) {
+  if (grids_.empty() && on_their_way_.empty()) return add(std::move(launch));
+  // One that had to wait in its stream is still ahead of those that the host issued after it.
+  const auto later = std::ranges::upper_bound(on_their_way_, launch.issued, {}, &Launch::issued);
+  on_their_way_.insert(later, std::move(launch));
+}
+
+void Dispatcher::receive_next() {
+  add(std::move(on_their_way_.front()));
+  on_their_way_.pop_front();
+}
+
+void Dispatcher::receive_all() {
+  while (!on_their_way_.empty()) receive_next();
+}
+
 void Dispatcher::add(Launch launch) {
-  exits_may_count_ |= !grids_.empty();
+  next_arrival_ = now_ + kTicksBetweenLaunches;
   if (unused_grids_.empty()) unused_grids_.emplace_back();
   grids_.splice(grids_.end(), unused_grids_, unused_grids_.begin());
   Grid& grid = grids_.back() = {.launch = std::move(launch), .serial = grids_added_++};
@@ -33,6 +53,7 @@ void Dispatcher::add(Launch launch) {
 }
 
 void Dispatcher::abort(unsigned device, abi::Fault fault) {
+  receive_all();
   const auto is_affected = [&](const Grid& grid) { return grid.launch.device == device; };
   for (Grid& grid : grids_) {
     if (is_affected(grid) && !grid.fault) grid.fault = fault;
@@ -60,12 +81,11 @@ bool Dispatcher::is_worth_another_thread() const {
          });
 }
 
-bool Dispatcher::is_idle() const {
-  return !parked_.empty() && assignments_ == 0 && !has_eager_cluster() && !has_unstarted();
-}
+bool Dispatcher::is_idle() const { return !parked_.empty() && on_their_way_.empty() && has_settled(); }
 
 // New blocks and parked ones take turns, so that neither kind starves the other.
 bool Dispatcher::assign(Assignment& assignment) {
+  while (!on_their_way_.empty() && (now_ >= next_arrival_ || has_settled())) receive_next();
   if (!(parked_first_ && has_eager_cluster()) && assign_unstarted(assignment)) {
     parked_first_ = true;
     return true;
@@ -189,6 +209,7 @@ void Dispatcher::finish_if_over(Grid& grid) {
                        std::ranges::find(grids_, &grid, [](Grid& other) { return &other; }));
   if (grids_.empty()) exits_may_count_ = false;
   finished(fault);
+  if (grids_.empty() && !on_their_way_.empty()) receive_next();
 }
 
 bool Dispatcher::notice_exits() {
@@ -199,9 +220,14 @@ bool Dispatcher::notice_exits() {
 
 bool Dispatcher::skip_time() {
   uint64_t wake = kNever;
-  for (const auto& cluster : parked_) wake = std::min(wake, cluster->wake);
+  uint64_t warps = 0;
+  for (const auto& cluster : parked_) {
+    wake = std::min(wake, cluster->wake);
+    warps += cluster->grid().program().warps();
+  }
   if (wake == kNever) return false;
-  const uint64_t step = std::max(wake - std::min(wake, now_), std::min(skipped_ / kSkipPrecision, kLongestSkip));
+  const uint64_t parts = std::clamp(kWarpsTimesParts / warps, kCoarsestSkips, kFinestSkips);
+  const uint64_t step = std::max(wake - std::min(wake, now_), std::min(skipped_ / parts, kLongestSkip));
   now_ += step;
   skipped_ += step;
   stir();

@@ -16,7 +16,10 @@ class Dispatcher {
  public:
   Dispatcher(const gpu::Gpu& gpu, unsigned devices, unsigned threads);
 
-  void add(Launch launch);
+  // A launch takes a moment to reach a busy GPU, in which the grids before it start, exit warps and end.
+  void send(Launch launch);
+  // Cuts that moment short.
+  void receive_all();
   void abort(unsigned device, abi::Fault fault);
 
   // False if there is nothing to do, or only clusters that have all waited since anything last changed.
@@ -49,6 +52,9 @@ class Dispatcher {
  private:
   [[nodiscard]] uint64_t unstarted(const Grid& grid) const;
   [[nodiscard]] bool has_eager_cluster() const { return !parked_.empty() && quiet_turns_ < parked_.size() + resumed_; }
+  [[nodiscard]] bool has_settled() const { return assignments_ == 0 && !has_eager_cluster() && !has_unstarted(); }
+  void receive_next();
+  void add(Launch launch);
   void hand_out(Assignment& assignment, Grid& grid);
   void book(Assignment& assignment);
   void park(std::unique_ptr<Cluster> cluster);
@@ -59,6 +65,8 @@ class Dispatcher {
   std::vector<gpu::Scheduler> schedulers_;
   std::list<Grid> grids_;
   std::list<Grid> unused_grids_;
+  std::deque<Launch> on_their_way_;  // none unless there are grids
+  uint64_t next_arrival_ = 0;
   std::set<std::shared_ptr<Program>> programs_;  // kept for the explanations that point into them
   uint64_t grids_added_ = 0;
   std::deque<std::unique_ptr<Cluster>> parked_;

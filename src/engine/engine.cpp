@@ -40,7 +40,8 @@ Engine::~Engine() {
 }
 
 void Engine::submit(Launch launch) {
-  dispatcher_->add(std::move(launch));
+  dispatcher_->send(std::move(launch));
+  if (paused_) dispatcher_->receive_all();
   wake_for_new_work();
 }
 
@@ -202,6 +203,7 @@ Engine::Pause::Pause(Engine& engine, Lock& lock) : engine_(engine) {
   while (engine.paused_) engine.host_signal_.wait(lock);
   engine.paused_ = true;
   while (engine.running_ > 0) engine.host_signal_.wait(lock);
+  engine.dispatcher_->receive_all();
   seat_ = engine.take_seat();
 }
 
