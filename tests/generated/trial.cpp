@@ -13,6 +13,8 @@
 
 namespace gridlock::generated {
 
+constexpr const char* kLauncher = GRIDLOCK_BUILD_DIR "/tests/generated/launch";
+
 Trial try_under_gridlock(const Program& program, const std::vector<std::string>& options,
                          const std::filesystem::path& file) {
   const Spelled spelled = spell(program);
@@ -22,7 +24,7 @@ Trial try_under_gridlock(const Program& program, const std::vector<std::string>&
   std::vector<std::string> command{GRIDLOCK_BUILD_DIR "/bin/gridlock"};
   command.insert(command.end(), options.begin(), options.end());
   command.insert(command.end(), {"--gpu", std::string(program.gpu), "--sms", std::to_string(program.sms), "--report",
-                                 report_file, "--", GRIDLOCK_BUILD_DIR "/tests/generated/launch", file});
+                                 report_file, "--", kLauncher, file});
   for (const unsigned number : {program.blocks, program.threads, program.shared_bytes, program.global_words}) {
     command.push_back(std::to_string(number));
   }
