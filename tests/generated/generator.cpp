@@ -153,6 +153,7 @@ class Generator {
 
   void critical_section(const std::vector<Step>& locks, const Step& data, Roles roles) {
     std::vector<Step> steps;
+    steps.reserve(2 * locks.size() + 1);
     for (const Step& lock : locks) steps.push_back(with(lock, Action::kLock, roles));
     steps.push_back(with(data, Action::kIncrement, roles));
     for (const Step& lock : locks) {
