@@ -15,6 +15,7 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 add_subdirectory(src)
+add_subdirectory(bench)
 
 include(CTest)
 if(BUILD_TESTING)

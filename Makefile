@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
-.PHONY: all setup configure test demo install lint clean
+.PHONY: all setup configure test demo bench install lint clean
 
 all: configure
 	cmake --build --preset default --target src/all
@@ -19,6 +19,9 @@ test: configure
 
 demo: all
 	@scripts/demo
+
+bench: all
+	python3 -m bench $(BENCH)
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
