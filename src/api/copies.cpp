@@ -1,21 +1,13 @@
 #include "api/copies.h"
 
+#include "api/arrays.h"
 #include "api/registry.h"
 #include "device/command.h"
-#include "support/error.h"
 
 namespace gridlock::api {
 namespace {
 
 using device::Form;
-
-// Pointers say where they lie, so a direction only adds a check.
-device::Copy directed(device::Copy copy, cudaMemcpyKind kind) {
-  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, Refusal::kInvalidDirection);
-  copy.to.on_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
-  copy.from.on_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
-  return copy;
-}
 
 device::Copy rows_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                        cudaMemcpyKind kind) {
@@ -60,14 +52,6 @@ device::Fill box_fill(const cudaPitchedPtr& memory, cudaExtent extent, int value
   return byte_fill(place_in(memory, {}, extent), to_extent(extent), value);
 }
 
-void now(Call& call, device::Command transfer) {
-  device::submit(call.context, call.stream(nullptr), std::move(transfer), Form::kSynchronous);
-}
-
-void in_stream(Call& call, cudaStream_t stream, device::Command transfer) {
-  device::submit(call.context, call.stream(stream), std::move(transfer), Form::kAsynchronous);
-}
-
 // A peer copy does not block the host, but comes after the default-stream work of the devices involved.
 void between_devices(Call& call, const device::Copy& copy, int to_device, int from_device) {
   const device::StreamRef stream = call.stream(nullptr);
@@ -80,14 +64,38 @@ void between_devices(Call& call, const device::Copy& copy, int to_device, int fr
 
 }  // namespace
 
+// Pointers say where they lie, so a direction only adds a check.
+device::Copy directed(device::Copy copy, cudaMemcpyKind kind) {
+  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, Refusal::kInvalidDirection);
+  copy.to.on_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+  copy.from.on_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+  return copy;
+}
+
+void now(Call& call, device::Command transfer) {
+  device::submit(call.context, call.stream(nullptr), std::move(transfer), Form::kSynchronous);
+}
+
+void in_stream(Call& call, cudaStream_t stream, device::Command transfer) {
+  device::submit(call.context, call.stream(stream), std::move(transfer), Form::kAsynchronous);
+}
+
 device::Copy linear_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
   return rows_copy(to, bytes, from, bytes, bytes, 1, kind);
 }
 
 device::Copy box_copy(const cudaMemcpy3DParms& box) {
-  if (box.srcArray != nullptr || box.dstArray != nullptr) throw Unsupported("CUDA arrays are not implemented");
-  return directed({place_in(box.dstPtr, box.dstPos, box.extent), place_in(box.srcPtr, box.srcPos, box.extent),
-                   to_extent(box.extent)},
+  // With an array on either side, the width counts its elements.
+  device::Extent extent = to_extent(box.extent);
+  if (cudaArray_t either = box.srcArray != nullptr ? box.srcArray : box.dstArray)
+    extent.width *= array_at(either)->format.bytes();
+  const auto place = [&](cudaArray_t handle, const cudaPitchedPtr& memory, cudaPos at) {
+    require(handle == nullptr || memory.ptr == nullptr);
+    if (handle == nullptr) return place_in(memory, at, box.extent);
+    const auto array = array_at(handle);
+    return array->place(at.x * array->format.bytes(), at.y, at.z, extent);
+  };
+  return directed({place(box.dstArray, box.dstPtr, box.dstPos), place(box.srcArray, box.srcPtr, box.srcPos), extent},
                   box.kind);
 }
 
@@ -213,11 +221,6 @@ cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
 
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream) {
   return runtime_call([&](Call& call) { in_stream(call, stream, box_fill(to, extent, value)); });
-}
-
-// Plain data, which programs also build for textures that they never use.
-cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {
-  return {x, y, z, w, kind};
 }
 
 }  // extern "C"

@@ -2,15 +2,20 @@
 #pragma once
 
 #include "api/call.h"
-#include "device/transfer.h"
+#include "device/command.h"
 
 namespace gridlock::api {
 
+device::Copy directed(device::Copy copy, cudaMemcpyKind kind);
 device::Copy linear_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
 device::Copy box_copy(const cudaMemcpy3DParms& parameters);
 device::Copy copy_to_symbol(Call& call, const void* symbol, const void* from, size_t bytes, size_t offset,
                             cudaMemcpyKind kind);
 device::Copy copy_from_symbol(Call& call, void* to, const void* symbol, size_t bytes, size_t offset,
                               cudaMemcpyKind kind);
+
+// The synchronous and the asynchronous form of a copy or a memset.
+void now(Call& call, device::Command transfer);
+void in_stream(Call& call, cudaStream_t stream, device::Command transfer);
 
 }  // namespace gridlock::api

@@ -1,4 +1,5 @@
 // Choosing a device, and its flags, limits and peers.
+#include "api/arrays.h"
 #include "api/call.h"
 #include "device/allocation.h"
 #include "device/event.h"
@@ -91,6 +92,9 @@ cudaError_t cudaDeviceReset() {
     call.runtime.streams.remove_if(on_this_device);
     call.runtime.events.remove_if(on_this_device);
     call.runtime.pools.remove_if(on_this_device);
+    call.runtime.arrays.remove_if(on_this_device);
+    call.runtime.mipmapped_arrays.remove_if(on_this_device);
+    call.runtime.textures.remove_if(on_this_device);
     call.thread.last_error = cudaSuccess;
   });
 }

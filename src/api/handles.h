@@ -20,8 +20,8 @@ inline uintptr_t fresh_handle() {
 template <class Handle, class Object, device::Refusal kUnknown = device::Refusal::kInvalidHandle>
 class Handles {
  public:
-  Handle add(std::shared_ptr<Object> object) {
-    const auto handle = reinterpret_cast<Handle>(fresh_handle());
+  Handle add(std::shared_ptr<Object> object, uintptr_t number = fresh_handle()) {
+    const auto handle = reinterpret_cast<Handle>(number);
     const std::lock_guard guard(mutex_);
     handles_[object.get()] = handle;
     objects_[handle] = std::move(object);

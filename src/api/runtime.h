@@ -2,6 +2,7 @@
 
 #include "api/handles.h"
 #include "api/toolkit.h"
+#include "checks/checks.h"
 #include "device/context.h"
 #include "hang/watchdog.h"
 
@@ -13,6 +14,11 @@ struct Node;
 
 namespace gridlock::api {
 
+struct Array;
+struct LibraryHandle;
+struct MipmappedArray;
+struct TextureObject;
+
 // The process's GPUs, and the program's handles to what is on them.
 class Runtime {
  public:
@@ -20,6 +26,7 @@ class Runtime {
   static Runtime& instance();
 
   device::Context context;
+  checks::Checks checks;
   hang::Watchdog watchdog;
   Handles<cudaStream_t, device::Stream> streams;
   Handles<cudaEvent_t, device::Event> events;
@@ -28,6 +35,10 @@ class Runtime {
   Handles<cudaGraphExec_t, device::Graph, device::Refusal::kInvalidValue> executables;
   Handles<cudaGraphNode_t, device::Node, device::Refusal::kInvalidValue> nodes;
   Handles<cudaLibrary_t, device::Module> libraries;
+  Handles<cudaArray_const_t, Array> arrays;
+  Handles<cudaMipmappedArray_const_t, MipmappedArray> mipmapped_arrays;
+  Handles<const void*, TextureObject, device::Refusal::kInvalidValue> textures;  // and surfaces
+  Handles<const void*, LibraryHandle> library_handles;
 
  private:
   Runtime();

@@ -109,8 +109,8 @@ TEST(Errors, NameTheInstructionAndItsPlace) {
   EXPECT_THAT(lowering("frobnicate.u32 %r1;"),
               throws<Unsupported>("the PTX instruction frobnicate.u32, at PTX line 3"));
   EXPECT_THAT(lowering("ld.global.L9.u32 %r1, [0];"), throws<Unsupported>("ld.global.L9.u32"));
-  EXPECT_THAT([] { lowered(".loc 1 7 1\ncall f;", ".file 1 \"a.cu\" .func f() { tex.1d; }"); },
-              throws<Unsupported>("tex.1d, at a.cu:7, PTX line 2"));
+  EXPECT_THAT([] { lowered(".loc 1 7 1\ncall f;", ".file 1 \"a.cu\" .func f() { tex.2dms; }"); },
+              throws<Unsupported>("tex.2dms, at a.cu:7, PTX line 2"));
   EXPECT_THAT(lowering("mov.b32 %r1;"),
               throws<InputError>("PTX line 3 (`mov.b32 %r1;`): mov.b32 does not take 1 operands"));
   EXPECT_THAT(lowering("mov.b32 %r1, %r99;"), throws<InputError>("`%r99` has not been declared"));
