@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "abi/device_runtime.h"
 #include "device/context.h"
 #include "device/module.h"
 
@@ -28,13 +29,21 @@ std::vector<std::byte> Kernel::pack(const void* const* arguments) const {
 }
 
 Kernel::Attributes Kernel::load(unsigned device) {
-  const std::lock_guard guard(mutex_);
+  std::unique_lock guard(mutex_);
   OnDevice& here = devices_[device];
+  if (here.loaded) return here.attributes;
+  guard.unlock();  // the engine's lock comes first: a kernel that launches this one may run under it
+  const engine::Lock lock = context_.lock();
+  guard.lock();
   if (!std::exchange(here.loaded, true) && context_.options().lazy_loading) {
-    const engine::Lock lock = context_.lock();
     context_.queues().fence_kernels(device, Hold::kLazyLoading);
   }
   return here.attributes;
+}
+
+Kernel::Attributes Kernel::attributes(unsigned device) {
+  const std::lock_guard guard(mutex_);
+  return devices_[device].attributes;
 }
 
 void Kernel::set_attributes(unsigned device, const Attributes& attributes) {
@@ -103,10 +112,12 @@ Kernel::Code Kernel::compile(unsigned device, Dim3 block) {
                                                      .name = definition_.name,
                                                      .block_size = block,
                                                      .registers_estimated = definition_.resources.estimated,
+                                                     .preemptible = context_.options().policy != nullptr,
+                                                     .observed = context_.engine().is_observed(),
                                                      .address_of = [this, device](const std::string& name) {
                                                        return module_.variable(name, device).address;
                                                      }});
-  return {program, program->calls("printf"), program->calls("malloc")};
+  return {program, program->calls("printf"), program->calls("malloc"), program->calls(abi::kDeviceRuntimeService)};
 }
 
 }  // namespace gridlock::device

@@ -66,6 +66,7 @@ class Kernel {
     std::shared_ptr<engine::Program> program;
     bool prints = false;
     bool allocates = false;
+    bool calls_runtime = false;
     std::map<std::pair<Dim3, gpu::BlockNeeds>, report::LaunchCounter*>
         counters;  // by grid; guarded by the engine's lock
   };
@@ -73,6 +74,7 @@ class Kernel {
   Kernel(Context& context, Module& module, Definition definition);
 
   [[nodiscard]] const Definition& definition() const { return definition_; }
+  [[nodiscard]] Module& module() const { return module_; }
   [[nodiscard]] const ptx::Function& function() const { return *definition_.function; }
 
   // From one pointer for each parameter.
@@ -83,6 +85,8 @@ class Kernel {
 
   // Any use of a kernel goes through here, and the first one loads it. Under lazy loading that holds up later kernels.
   Attributes load(unsigned device);
+  // For a launch by a kernel, whose children are loaded with it.
+  Attributes attributes(unsigned device);
   // Refuses values that the GPU does not allow.
   void set_attributes(unsigned device, const Attributes& attributes);
   void reset(unsigned device);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "binary/symbols.h"
+#include "device/device_runtime.h"
 
 namespace gridlock::device {
 namespace {
@@ -116,19 +117,24 @@ void count_launch(Context& context, Kernel::Code& code, const engine::Launch& la
   ++*counter;
 }
 
-// A cooperative grid has its workspace for as long as it is in the stream.
-Mark enqueue(Context& context, const StreamRef& stream, engine::Launch&& launch) {
-  if (!launch.cooperative) return context.queues().enqueue(stream, std::move(launch));
+}  // namespace
+
+Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::Code& code, engine::Launch&& launch) {
+  count_launch(context, code, launch);
+  const auto enqueue_grid = [&] {
+    return code.calls_runtime ? enqueue_parent(context, stream, kernel, std::move(launch))
+                              : context.queues().enqueue(stream, std::move(launch));
+  };
+  if (!launch.cooperative) return enqueue_grid();
+  // A cooperative grid has its workspace for as long as it is in the stream.
   const uint64_t workspace = context.memory().allocate({.bytes = kWorkspaceBytes,
                                                         .device = stream->device,
                                                         .name = "the grid's barrier",
                                                         .call_site = launch.call_site});
   launch.workspace = workspace;
-  context.queues().enqueue(stream, std::move(launch));
+  enqueue_grid();
   return context.queues().enqueue(stream, Marker{[&context, workspace] { context.memory().free(workspace); }});
 }
-
-}  // namespace
 
 engine::Launch check(Context& context, unsigned device, KernelLaunch request) {
   Kernel& kernel = *request.kernel;
@@ -169,8 +175,7 @@ void launch(Context& context, const StreamRef& stream, KernelLaunch request) {
   engine::Lock lock = context.lock();
   set_up_device(context, lock, stream->device, kernel, code);
   wait_for_room(context, lock, stream);
-  count_launch(context, code, checked);
-  Mark done = enqueue(context, stream, std::move(checked));
+  Mark done = enqueue(context, stream, kernel, code, std::move(checked));
   if (context.options().blocking_launches && stream->kind != Stream::Kind::kGraphBranch) {
     context.wait(lock, stream->device,
                  {.reason = BlockedCall::Reason::kBlockingLaunch, .waits_for = {std::move(done)}});

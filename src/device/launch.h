@@ -26,4 +26,7 @@ engine::Launch check(Context& context, unsigned device, KernelLaunch request);
 // Checks, compiles and queues it. Blocks only where CUDA does: for a larger stack, or on a full queue.
 void launch(Context& context, const StreamRef& stream, KernelLaunch request);
 
+// Counts and queues a launch that has been checked and compiled. Needs the engine's lock.
+Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::Code& code, engine::Launch&& launch);
+
 }  // namespace gridlock::device

@@ -5,6 +5,7 @@
 
 #include "binary/symbols.h"
 #include "device/context.h"
+#include "ptx/emptiness.h"
 
 namespace gridlock::device {
 namespace {
@@ -48,6 +49,7 @@ Kernel& Module::kernel(std::string_view symbol) {
   Kernel::Definition definition = blaming(name, [&] {
     const ptx::Function* function = program().find_kernel(symbol);
     require(function != nullptr, Refusal::kInvalidKernel);
+    if (ptx::does_nothing(program(), *function)) code_.require_empty_machine_code(symbol);
     if (!source_) source_ = std::make_shared<const cache::Source>(code_.ptx().modules);
     return Kernel::Definition{.function = function,
                               .source = source_,
@@ -60,6 +62,14 @@ Kernel& Module::kernel(std::string_view symbol) {
     if (variable->space == ptx::Space::kConstant) definition.constant_bytes += variable->bytes;
   }
   return kernels_.try_emplace(std::string(symbol), context_, *this, std::move(definition)).first->second;
+}
+
+Kernel* Module::kernel_at(uint64_t address) {
+  std::unique_lock guard(mutex_);
+  const auto kernels = program().kernels();
+  guard.unlock();
+  const auto found = std::ranges::find(kernels, address, &ptx::Function::address);
+  return found != kernels.end() ? &kernel((*found)->name) : nullptr;
 }
 
 Range Module::variable(std::string_view name, unsigned device) {

@@ -31,6 +31,8 @@ class Module {
   // Each refuses a name that the module lacks.
   Kernel& kernel(std::string_view symbol);
   Range variable(std::string_view name, unsigned device);
+  // The kernel that device code has this pointer to, or null.
+  Kernel* kernel_at(uint64_t address);
 
   // Gives the device's variables their first values again, and unloads its kernels.
   void reset(unsigned device);

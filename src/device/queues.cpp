@@ -4,15 +4,15 @@
 #include <limits>
 #include <utility>
 
+#include "device/stream_observer.h"
+
 namespace gridlock::device {
 namespace {
 
 using State = Operation::State;
 
 bool synchronises_implicitly(const Stream& one, const Stream& other) {
-  using Kind = Stream::Kind;
-  return one.device == other.device && ((one.kind == Kind::kLegacy && other.kind == Kind::kBlocking) ||
-                                        (one.kind == Kind::kBlocking && other.kind == Kind::kLegacy));
+  return one.device == other.device && wait_for_each_other(one.kind, other.kind);
 }
 
 const Dependency* first_unmet(const Operation& operation) {
@@ -23,6 +23,7 @@ const Dependency* first_unmet(const Operation& operation) {
 // The operation that blocks the stream's hardware queue, by waiting in it behind a running kernel.
 const Operation* blocks_connection(const Stream& stream) {
   if (stream.kind == Stream::Kind::kGraphBranch) return nullptr;  // how graphs use the queues has not been measured
+  if (stream.kind == Stream::Kind::kOfKernel) return nullptr;
   if (stream.queue.front().kernel == nullptr || stream.queue.front().state != State::kRunning) return nullptr;
   const auto blocks = std::find_if(stream.queue.begin() + 1, stream.queue.end(), [](const Operation& operation) {
     const auto* marker = std::get_if<Marker>(&operation.work);
@@ -75,13 +76,16 @@ Mark Queues::enqueue(const StreamRef& stream, Work work, std::vector<Dependency>
     kernel = launch->program.get();
     std::vector<Dependency>& fence = devices_[stream->device].fence;
     std::erase_if(fence, [](const Dependency& on) { return on.mark.reached(); });
-    std::ranges::copy_if(fence, std::back_inserter(after), [&](const auto& on) { return on.mark.stream != stream; });
+    std::ranges::copy_if(fence, std::back_inserter(after), [&](const auto& on) {
+      return on.mark.stream != stream && stream->kind != Stream::Kind::kOfKernel;
+    });
     ++stream->kernels_queued;
     stream->last_kernel = stream->issued() + 1;
   }
   const bool was_idle = stream->queue.empty();
   stream->queue.push_back({std::move(work), kernel, stream.get(), next_serial_++, current_call(), std::move(after)});
   Mark done{stream, stream->issued()};
+  for (StreamObserver* observer : observers_) observer->issued(stream->queue.back());
   if (was_idle) {
     busy_.push_back(stream);
     advance();
@@ -140,8 +144,9 @@ Operation* Queues::oldest_ready() const {
   for (const StreamRef& stream : busy_) {
     Operation& head = stream->queue.front();
     if (head.state != State::kQueued || (oldest != nullptr && oldest->serial < head.serial)) continue;
-    const bool held = first_unmet(head) != nullptr ||
-                      (head.kernel != nullptr && head.serial > connections_full_after(stream->device));
+    const bool held =
+        first_unmet(head) != nullptr || (head.kernel != nullptr && stream->kind != Stream::Kind::kOfKernel &&
+                                         head.serial > connections_full_after(stream->device));
     if (!held || devices_[stream->device].fault) oldest = &head;
   }
   return oldest;
@@ -165,6 +170,9 @@ void Queues::start(Operation& operation) {
   operation.state = State::kRunning;
   const std::optional<abi::Fault> fault = devices_[operation.stream->device].fault;
   const auto finished = [this, &operation] { finish(operation); };
+  for (StreamObserver* observer : observers_) {
+    if (!fault) observer->starting(operation);
+  }
 
   if (auto* marker = std::get_if<Marker>(&operation.work)) {
     if (marker->reached) marker->reached();
@@ -193,6 +201,7 @@ void Queues::finish(Operation& operation) {
 
 void Queues::retire(Operation& operation) {
   operation.state = State::kDone;
+  for (StreamObserver* observer : observers_) observer->finished(operation);
   Stream& stream = *operation.stream;
   while (!stream.queue.empty() && stream.queue.front().state == State::kDone) {
     if (stream.queue.front().kernel != nullptr) --stream.kernels_queued;

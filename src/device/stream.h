@@ -44,10 +44,29 @@ struct Dependency {
   Hold hold;
 };
 
+// Rows of bytes in memory that kernels can reach.
+struct Box {
+  uint64_t address = 0;
+  uint64_t width = 0;
+  uint64_t height = 1;
+  uint64_t depth = 1;
+  uint64_t row_pitch = 0;
+  uint64_t slice_pitch = 0;
+
+  [[nodiscard]] uint64_t row(uint64_t index) const {
+    return address + index % height * row_pitch + index / height * slice_pitch;
+  }
+  [[nodiscard]] uint64_t rows() const { return height * depth; }
+};
+
 // A copy or a memset.
 struct Transfer {
   std::function<void()> run;
   Range writes;
+  // For observers. Pageable memory has no box.
+  std::optional<Box> to;
+  std::optional<Box> from;
+  bool host_waits = false;
 };
 
 // Code of the program's. After a fault it is told so, instead of waiting for the work before it.
@@ -76,13 +95,14 @@ struct Operation {
 };
 
 struct Stream {
-  enum class Kind : uint8_t { kLegacy, kBlocking, kNonBlocking, kGraphBranch };
+  enum class Kind : uint8_t { kLegacy, kBlocking, kNonBlocking, kGraphBranch, kOfKernel };
 
   Kind kind = Kind::kBlocking;
   unsigned device = 0;
   int priority = 0;
   uint64_t id = 0;  // counts the process's streams
   const void* created_at = nullptr;
+  uint64_t parent = 0;  // if a kernel made it, the id of that kernel's stream
 
   // Guarded by the engine's lock.
   std::map<int, std::any> hints;  // kept for the API
@@ -93,6 +113,12 @@ struct Stream {
 
   [[nodiscard]] uint64_t issued() const { return finished + queue.size(); }
 };
+
+// Of two streams on one device.
+constexpr bool wait_for_each_other(Stream::Kind one, Stream::Kind other) {
+  using Kind = Stream::Kind;
+  return (one == Kind::kLegacy && other == Kind::kBlocking) || (one == Kind::kBlocking && other == Kind::kLegacy);
+}
 
 inline bool Mark::reached() const { return stream == nullptr || stream->finished >= count; }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/device_runtime.h"
+
 namespace gridlock::engine {
 namespace {
 
@@ -43,6 +45,7 @@ void Dispatcher::add(Launch launch) {
   if (unused_grids_.empty()) unused_grids_.emplace_back();
   grids_.splice(grids_.end(), unused_grids_, unused_grids_.begin());
   Grid& grid = grids_.back() = {.launch = std::move(launch), .serial = grids_added_++};
+  ++progress_;
   programs_.insert(grid.launch.program);
   grid.id = scheduler(grid).add(
       {.needs = grid.launch.needs,
@@ -144,6 +147,7 @@ bool Dispatcher::assign_unstarted(Assignment& assignment) {
 
 void Dispatcher::complete(Assignment& assignment) {
   Grid& grid = *assignment.grid;
+  if (grid.launch.runtime && grid.launch.runtime->flush()) ++progress_;
   --grid.assignments;
   --assignments_;
   if (assignment.was_resumed) --resumed_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "services/services.h"
+#include "engine/service_call.h"
 #include "support/numbers.h"
 
 namespace gridlock::engine {
@@ -14,7 +14,9 @@ abi::Variant variant_of(const Program::Origin& origin) {
   return {.kernel = origin.symbol,
           .block_size = origin.block_size,
           .analysed = std::getenv("GRIDLOCK_NO_ANALYSES") == nullptr,
-          .cpu = cpu == nullptr ? "" : cpu};
+          .observed = origin.observed,
+          .cpu = cpu == nullptr ? "" : cpu,
+          .preemptible = origin.preemptible};
 }
 
 }  // namespace
@@ -28,7 +30,7 @@ Program::Program(const cache::CodeCache& cache, Origin origin)
       steers_polling_(info().sites.size()),
       faulted_(info().sites.size()) {
   for (const std::string& symbol : info().symbols) symbols_.push_back(origin_.address_of(symbol));
-  for (const std::string& name : info().services) services_.push_back(services::find(name));
+  for (const std::string& name : info().services) services_.push_back(find_service(name));
   for (const abi::Loop& loop : info().loops) {
     if (!loop.polls) continue;
     polls_ = true;

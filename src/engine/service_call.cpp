@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "abi/device_runtime.h"
 #include "engine/atomics.h"
+#include "engine/device_runtime.h"
 #include "engine/fault.h"
+#include "services/services.h"
 #include "support/error.h"
 
 namespace gridlock::engine {
@@ -16,6 +19,11 @@ constexpr uint64_t kTimerStepNanoseconds = 32;
 // %globaltimer is the time of day, and programs take 0 for "not set".
 constexpr uint64_t kTimerStart = uint64_t{1} << 60;
 constexpr uint64_t kHeapAlignment = 16;
+
+report::Cause cause_of(abi::Fault fault) {
+  if (fault == abi::Fault::kBarrierMisuse) return report::Cause::kBarrierDivergence;
+  return fault == abi::Fault::kMisaligned ? report::Cause::kMisaligned : report::Cause::kOutOfBounds;
+}
 
 class ServiceCall final : public abi::WarpCall {
  public:
@@ -40,7 +48,7 @@ class ServiceCall final : public abi::WarpCall {
   void write(unsigned lane, abi::Access access, uint64_t address, std::span<const std::byte> from,
              size_t alignment) override {
     const MemoryUnit::Request request{block_, warp_, site_, access, true, from.size(), alignment};
-    memory_.write(request, locate(request, lane, address, false), from.data());
+    memory_.write(request, locate(request, lane, address, false, from.data()), from.data());
   }
 
   void reduce(unsigned lane, abi::Access access, uint64_t address, uint64_t operand, size_t bytes) override {
@@ -98,8 +106,7 @@ class ServiceCall final : public abi::WarpCall {
 
   [[noreturn]] void fault(unsigned lane, abi::Fault fault, const std::string& misuse) override {
     if (!misuse.empty()) {
-      const auto cause = fault == abi::Fault::kMisaligned ? report::Cause::kMisaligned : report::Cause::kOutOfBounds;
-      throw KernelFault{fault, finding_about(culprit(lane), cause, misuse, "here")};
+      throw KernelFault{fault, finding_about(culprit(lane), cause_of(fault), misuse, "here")};
     }
     if (!grid_.launch.cooperative && std::ranges::count(grid_.info().grid_sync_traps, site_) > 0) {
       throw grid_sync_without_cooperative_launch(culprit(lane));
@@ -107,18 +114,33 @@ class ServiceCall final : public abi::WarpCall {
     throw KernelFault{fault};
   }
 
+  void call_runtime() {
+    grid_.launch.runtime->serve(*this, grid_.launch.grid.index_of(block_.place()), warp_);
+    memory_.forget_allocations();
+  }
+
   [[nodiscard]] Culprit culprit(unsigned lane) const {
     return {block_, warp_, lane, grid_.info().sites[site_].position};
   }
 
  private:
-  Place locate(const MemoryUnit::Request& request, unsigned lane, uint64_t address, bool reads) {
+  Place locate(const MemoryUnit::Request& request, unsigned lane, uint64_t address, bool reads,
+               const std::byte* data = nullptr) {
     const Place place = memory_.locate(request, lane, address);
     if (Observer* observer = processor_.observer()) {
       PerLane<Place> places;
       places[lane] = place;
       observer->accessing(block_, warp_,
                           {site_, request.access, reads, request.writes, request.bytes, lane_bit(lane), places});
+    }
+    if (!machine_.observers.empty() && place.storage != nullptr) {
+      PerLane<uint64_t> addresses{};
+      addresses[lane] = place.address;
+      Accesses accesses{site_,          request.access, reads, request.writes, static_cast<uint32_t>(request.bytes),
+                        lane_bit(lane), addresses};
+      accesses.access.space = place.space;
+      accesses.data = data;
+      machine_.tell(&Observer::touching, block_, warp_, accesses);
     }
     return place;
   }
@@ -134,9 +156,15 @@ class ServiceCall final : public abi::WarpCall {
 
 }  // namespace
 
+abi::Service find_service(std::string_view name) {
+  if (name != abi::kDeviceRuntimeService) return services::find(name);
+  return [](abi::WarpCall& call) { static_cast<ServiceCall&>(call).call_runtime(); };
+}
+
 void call_service(Processor& processor, Block& block, uint32_t warp, uint32_t number, LaneMask lanes) {
   const abi::Site& site = block.grid().info().sites[number];
-  if (processor.observer() != nullptr) processor.observer()->calling(block, warp, number, lanes);
+  if (processor.observer() != nullptr) processor.observer()->calling(block, warp, number, lanes, processor.values);
+  processor.machine().tell(&Observer::calling, block, warp, number, lanes, processor.values);
   ServiceCall call(processor, block, warp, number);
   call.lanes = lanes;
   call.variant = site.variant;

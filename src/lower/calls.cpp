@@ -52,10 +52,11 @@ void call_defined(FunctionCopy& caller, const ptx::Statement& statement, const p
 }
 
 void call_external(FunctionCopy& caller, const ptx::Call& call, const ptx::Function& function) {
-  const External& external = find_external(function);
+  const External external = find_external(function);
   isa::Values arguments;
   for (size_t index = 0; index < call.arguments.size(); ++index) {
-    arguments.push_back(read_argument(caller, call.arguments[index], function.parameters[index]).at(0));
+    const isa::Values pieces = read_argument(caller, call.arguments[index], function.parameters[index]);
+    arguments.insert(arguments.end(), pieces.begin(), pieces.end());
   }
   const isa::Values results = external.lower(caller, arguments);
   if (!call.results.empty()) write_argument(caller, call.results[0], results);
