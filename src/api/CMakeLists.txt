@@ -6,12 +6,12 @@ set(listed ${CMAKE_CURRENT_BINARY_DIR}/listed)
 add_custom_command(OUTPUT ${listed}/api/exports.inc ${listed}/api/error_texts.inc
                    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/list_runtime.py
                            ${GRIDLOCK_CUDART} ${CMAKE_NM} ${listed}/api
-                   DEPENDS list_runtime.py ${GRIDLOCK_CUDART})
+                   DEPENDS list_runtime.py cuda12.cpp ${GRIDLOCK_CUDART})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(cudart SHARED ${sources} ${listed}/api/exports.inc ${listed}/api/error_texts.inc)
 target_include_directories(cudart PRIVATE ${listed})
-gridlock_link(cudart hang session takeover CUDA::toolkit)
+gridlock_link(cudart checks hang session takeover CUDA::toolkit)
 # Its own copy of the C++ library leaves the program free to load a newer one.
 target_link_options(cudart PRIVATE -static-libstdc++ -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libcudart.map
                     -Wl,-Bsymbolic -Wl,-z,initfirst -Wl,-z,nodelete -Wl,-z,defs)

@@ -94,7 +94,7 @@ cudaGraphNodeType type_of(const device::Command& command) {
   constexpr cudaGraphNodeType kTypes[] = {
       cudaGraphNodeTypeEmpty,    cudaGraphNodeTypeKernel,      cudaGraphNodeTypeMemcpy,    cudaGraphNodeTypeMemset,
       cudaGraphNodeTypeHost,     cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent, cudaGraphNodeTypeGraph,
-      cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree};
+      cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree,     cudaGraphNodeTypeKernel};
   static_assert(std::size(kTypes) == std::variant_size_v<device::Command>);
   return kTypes[command.index()];
 }

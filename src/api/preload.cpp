@@ -1,4 +1,4 @@
-// Takes over the static runtimes in the process: those that it starts with, and those that it opens later.
+// Takes over the static runtimes and closed libraries in the process: those that it starts with, and those that it opens later.
 #include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
@@ -6,6 +6,7 @@
 #include "api/toolkit.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "takeover/closed_libraries.h"
 #include "takeover/linkage.h"
 #include "takeover/takeover.h"
 
@@ -25,9 +26,10 @@ uint64_t objects_ever_loaded() {
   return count;
 }
 
-bool has_static_runtime(const void* address) {
+bool needs_takeover(const void* address) {
   Dl_info object{};
   if (dladdr(address, &object) == 0) return false;
+  if (takeover::closed_library_at(object.dli_fname) != nullptr) return true;
   try {
     const MappedFile file(object.dli_fname);
     return takeover::linkage_of(binary::Elf(file.bytes())) == takeover::Linkage::kStatic;
@@ -47,7 +49,7 @@ __attribute__((constructor)) void take_over_at_start(int /*argc*/, char** /*argv
 // constructors. By the time dlopen returns, those would have registered their kernels with NVIDIA's runtime.
 GRIDLOCK_EXPORT void __gmon_start__() {
   if (objects_at_start == 0 || objects_ever_loaded() == objects_at_start) return;
-  if (has_static_runtime(__builtin_return_address(0))) takeover::take_over_static_runtimes(environ);
+  if (needs_takeover(__builtin_return_address(0))) takeover::take_over_static_runtimes(environ);
 }
 
 }  // namespace gridlock::api

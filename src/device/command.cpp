@@ -20,6 +20,10 @@ struct Queueing {
   void operator()(const GraphLaunch& request) const { launch(context, stream, request.graph); }
   void operator()(const GraphAllocation& request) const { claim(context, request.memory); }
   void operator()(const Release& request) const { release_in_stream(context, stream, request.address); }
+  void operator()(Computation& request) const {
+    const engine::Lock lock = context.lock();
+    context.queues().enqueue(stream, std::move(request.work));
+  }
   void operator()(HostFunction host) const {
     add_callback(context, stream, {[host](std::optional<abi::Fault> fault) {
                    if (!fault) host.function(host.data);

@@ -43,8 +43,13 @@ struct Release {
   uint64_t address = 0;
 };
 
+// A library's work, which a thread of the engine does in place of the library's kernels.
+struct Computation {
+  Transfer work;
+};
+
 using Command = std::variant<Nothing, KernelLaunch, Copy, Fill, HostFunction, EventRecord, EventWait, GraphLaunch,
-                             GraphAllocation, Release>;
+                             GraphAllocation, Release, Computation>;
 
 // Adds it to the graph that the stream is being captured into or, normally, queues it.
 void submit(Context& context, const StreamRef& stream, Command command, Form form = Form::kAsynchronous);

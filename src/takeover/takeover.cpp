@@ -10,13 +10,14 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
-#include <unordered_map>
 
 #include "report/report.h"
 #include "session/journal.h"
 #include "support/files.h"
-#include "takeover/jump.h"
+#include "takeover/closed_libraries.h"
+#include "takeover/exports.h"
 #include "takeover/linkage.h"
+#include "takeover/refusal.h"
 
 namespace gridlock::takeover {
 namespace {
@@ -54,32 +55,28 @@ LoadedObject this_library() {
   return {library->l_name, library->l_addr};
 }
 
-// Calls visit(name, address, size) for each function that is named as the runtime's are.
-void for_each_entry_point(const binary::Elf::Symbols& symbols, uint64_t base, auto visit) {
-  for (size_t index = 0; index < symbols.size(); ++index) {
-    const Elf64_Sym symbol = symbols[index];
-    if (!binary::is_defined_function(symbol)) continue;
-    const std::string_view name = symbols.name_of(symbol);
-    if (name.starts_with("cuda") || name.starts_with("__cuda")) visit(name, base + symbol.st_value, symbol.st_size);
-  }
-}
-
+// A static runtime's entry points jump to ours. So do a closed library's, or else they refuse.
 // Our exports are read from the file: dlsym needs a handle, and dlopen would run other libraries' constructors early.
-std::vector<Patch> patches_for(const binary::Elf& elf, uint64_t base) {
+std::vector<Patch> patches_for(const binary::Elf& elf, uint64_t base, bool is_closed) {
   const LoadedObject library = this_library();
   const MappedFile file(library.path);
-  std::unordered_map<std::string_view, uint64_t> ours;
-  for_each_entry_point(binary::Elf(file.bytes()).symbols(".dynsym"), library.base,
-                       [&](std::string_view name, uint64_t address, uint64_t) { ours.emplace(name, address); });
+  const Exports ours(binary::Elf(file.bytes()), !is_closed && uses_cuda12(elf));
 
   std::vector<Patch> patches;
-  for_each_entry_point(elf.symbols(".symtab"), base, [&](std::string_view name, uint64_t address, uint64_t size) {
-    const auto replacement = ours.find(name);
+  const binary::Elf::Symbols symbols = elf.symbols(is_closed ? ".dynsym" : ".symtab");
+  for (size_t index = 0; index < symbols.size(); ++index) {
+    const Elf64_Sym symbol = symbols[index];
+    const uint64_t address = base + symbol.st_value;
     // One that has no room only jumps to another entry point.
-    if (replacement == ours.end() || !has_room_for_jump(address, size)) return;
-    const Patch patch{address, jump_to(replacement->second)};
+    if (!binary::is_defined_function(symbol) || !has_room_for_jump(address, symbol.st_size)) continue;
+    const std::string_view name = symbols.name_of(symbol);
+    if (is_closed ? closed_library_of(name) == nullptr : !name.starts_with("cuda") && !name.starts_with("__cuda"))
+      continue;
+    const auto own = ours.find(name);
+    if (!own && !is_closed) continue;
+    const Patch patch{address, own ? jump_to(library.base + own->offset) : refusing_code()};
     if (std::memcmp(reinterpret_cast<void*>(address), patch.code.data(), kJumpSize) != 0) patches.push_back(patch);
-  });
+  }
   return patches;
 }
 
@@ -113,8 +110,9 @@ void take_over(const LoadedObject& object, bool is_executable, char** environmen
     const MappedFile file(object.path);
     const binary::Elf elf(file.bytes());
     const Linkage linkage = linkage_of(elf);
-    if (linkage == Linkage::kStatic) apply(patches_for(elf, object.base));
-    // NVIDIA's own libraries are stripped too, and merely linking one does no harm.
+    const bool is_closed = closed_library_at(object.path) != nullptr;
+    if (is_closed || linkage == Linkage::kStatic) apply(patches_for(elf, object.base, is_closed));
+    // Many libraries are stripped, and merely linking one does no harm.
     if (linkage == Linkage::kStripped && is_executable) give_up(explain_stripped(name()), environment);
   } catch (const InputError&) {
     return;  // a file that is gone or may not be read, which is not one that the user has just built
