@@ -11,7 +11,15 @@ constexpr unsigned kFirstSmCountingReserve = 90;
 constexpr uint64_t kReservedSharedBytes = 1024;
 constexpr uint32_t kUnboundedStack = ~uint32_t{0};
 
-enum class Attribute : uint8_t { kFrameSize = 0x11, kStackSize = 0x12, kRegisters = 0x2F, kBarriers = 0x4C };
+constexpr uint32_t kLatestExitWhenEmpty = 0x10;  // after setting the stack pointer
+
+enum class Attribute : uint8_t {
+  kFrameSize = 0x11,
+  kStackSize = 0x12,
+  kExits = 0x1C,
+  kRegisters = 0x2F,
+  kBarriers = 0x4C
+};
 
 // Calls visit(attribute, value, payload) for each record of a .nv.info section.
 void for_each_record(std::string_view section, auto visit) {
@@ -77,6 +85,16 @@ ResourceTable kernels_of(const Elf& cubin) {
   read_registers_and_frames(cubin, symbols, kernels);
   read_barriers_and_shared_memory(cubin, kernels);
   return kernels;
+}
+
+bool has_work(const Elf& cubin, std::string_view kernel) {
+  const std::string_view records = cubin.contents(".nv.info." + std::string(kernel));
+  bool exits_at_once = false;
+  for_each_record(records, [&](Attribute attribute, uint16_t, std::string_view offsets) {
+    if (attribute != Attribute::kExits) return;
+    exits_at_once = offsets.size() == sizeof(uint32_t) && read_at<uint32_t>(offsets, 0) <= kLatestExitWhenEmpty;
+  });
+  return !records.empty() && !exits_at_once;
 }
 
 }  // namespace gridlock::binary

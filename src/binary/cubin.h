@@ -8,5 +8,7 @@ namespace gridlock::binary {
 
 Target target_of(const Elf& cubin);
 ResourceTable kernels_of(const Elf& cubin);
+// Whether the cubin has this kernel, and it does more than return.
+bool has_work(const Elf& cubin, std::string_view kernel);
 
 }  // namespace gridlock::binary

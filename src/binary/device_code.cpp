@@ -179,6 +179,15 @@ const Resources& DeviceCode::resources(std::string_view symbol) {
   return kernel->second;
 }
 
+void DeviceCode::require_empty_machine_code(std::string_view symbol) {
+  const Entry* cubin = cubin_for(image_.fatbin, options_.sm);
+  if (cubin == nullptr || cubin->target == ptx().target || !has_work(Elf(cubin->contents()), symbol)) return;
+  throw Unsupported(fmt::format(
+      "{0} has machine code for {1}, but is empty in the program's PTX, which is for {2}, and gridlock runs PTX. Build "
+      "it with nvcc -arch={1}, or add -lineinfo",
+      demangle(symbol), cubin->target.name(), ptx().target.name()));
+}
+
 bool has_ptx(const Image& image) { return !best_ptx(image, 0).empty(); }
 
 void require_ptx(const std::vector<Image>& images) {

@@ -36,6 +36,8 @@ class DeviceCode {
   const ResourceTable& kernels();
   // Throws InputError if there is no such kernel.
   const Resources& resources(std::string_view symbol);
+  // For a kernel that is empty in the PTX. Throws Unsupported if the GPU would run machine code that is not.
+  void require_empty_machine_code(std::string_view symbol);
 
  private:
   // The table holds at least `wanted` or, if that is empty, every kernel.

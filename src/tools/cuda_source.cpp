@@ -23,7 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-constexpr unsigned kOldestTarget = 75;
 constexpr unsigned kFirstWithOwnFeatures = 90;
 
 Words shell_words(const std::string& flags) {
@@ -46,7 +45,8 @@ Words nvcc_command(const fs::path& source, unsigned sm, const Words& flags) {
   if (!nvcc) throw InputError("a .cu file needs nvcc. Put it on PATH, or set CUDA_HOME to the toolkit's folder");
   Words command{*nvcc, "-lineinfo", "-g", source};
   if (std::ranges::none_of(flags, names_architecture)) {
-    const std::string target = fmt::format("{}{}", std::max(sm, kOldestTarget), sm >= kFirstWithOwnFeatures ? "a" : "");
+    const std::string target =
+        fmt::format("{}{}", std::max(sm, binary::kOldestNvccTarget), sm >= kFirstWithOwnFeatures ? "a" : "");
     command.push_back(fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", target));
   }
   command.insert(command.end(), flags.begin(), flags.end());

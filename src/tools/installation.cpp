@@ -36,6 +36,8 @@ bool make_private(const fs::path& folder) {
 
 fs::path library_folder() { return prefix() / "lib/gridlock"; }
 
+fs::path runtime_library() { return library_folder() / "libcudart.so.13"; }
+
 fs::path compiler_helper() { return prefix() / "libexec/gridlock/gridlock-compile"; }
 
 fs::path cache_folder() {

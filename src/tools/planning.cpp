@@ -55,21 +55,8 @@ void check_executable(const fs::path& path) {
   }
 }
 
-// The cores in this process's affinity mask, or fewer if its container has a CPU quota.
-unsigned usable_cores() {
-  cpu_set_t mask;
-  unsigned cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
-  const std::string limit = try_read_file("/sys/fs/cgroup/cpu.max").value_or("");
-  if (const auto figures = pieces_of(trimmed(limit), ' '); figures.size() == 2) {
-    const auto quota = whole_number<unsigned>(figures[0]);
-    const auto period = whole_number<unsigned>(figures[1]);
-    if (quota && period) cores = std::min(cores, divide_up(*quota, *period));
-  }
-  return cores;
-}
-
 std::string preload_variable() {
-  fs::path library = library_folder() / "libcudart.so.13";
+  fs::path library = runtime_library();
   if (!fs::exists(library)) {
     throw InputError(fmt::format("{} is missing; build or install gridlock again", library.string()));
   }
@@ -83,14 +70,24 @@ std::string preload_variable() {
   return fmt::format("LD_PRELOAD={}{}{}", has_earlier ? earlier : "", has_earlier ? ":" : "", library.string());
 }
 
+// What a command builds then has PTX whatever its architectures, and a runtime that stripping cannot hide.
+std::string nvcc_variable() {
+  constexpr std::string_view kFlags = "-lineinfo -cudart shared";
+  const char* earlier = std::getenv("NVCC_APPEND_FLAGS");
+  const std::string_view own = earlier != nullptr ? earlier : "";
+  return fmt::format("NVCC_APPEND_FLAGS={}{}{}", own, own.empty() ? "" : " ", kFlags);
+}
+
 std::vector<std::string> variables_for(const ProgramOptions& options, const gpu::Gpu& gpu) {
   const session::Settings settings{.gpu = gpu::to_toml(gpu),
                                    .devices = options.devices,
                                    .jobs = options.jobs ? *options.jobs : usable_cores(),
+                                   .checks = options.checks,
                                    .cache = cache_folder(),
                                    .compiler = compiler_helper()};
   std::vector<std::string> variables = settings.to_environment();
   variables.push_back(preload_variable());
+  variables.push_back(nvcc_variable());
   return variables;
 }
 
@@ -100,6 +97,7 @@ std::vector<std::string> replay_command(const ProgramOptions& options, const std
   if (options.sms) words.insert(words.end(), {"--sms", std::to_string(*options.sms)});
   if (options.devices != 1) words.insert(words.end(), {"--devices", std::to_string(options.devices)});
   if (options.memory_bytes) words.insert(words.end(), {"--memory", std::to_string(*options.memory_bytes)});
+  if (!options.checks.empty()) words.insert(words.end(), {"--check", fmt::to_string(fmt::join(options.checks, ","))});
   if (!options.nvcc_flags.empty()) words.insert(words.end(), {"--nvcc-flags", options.nvcc_flags});
   words.emplace_back("--");
   words.insert(words.end(), program.begin(), program.end());
@@ -107,6 +105,18 @@ std::vector<std::string> replay_command(const ProgramOptions& options, const std
 }
 
 }  // namespace
+
+unsigned usable_cores() {
+  cpu_set_t mask;
+  unsigned cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
+  const std::string limit = try_read_file("/sys/fs/cgroup/cpu.max").value_or("");
+  if (const auto figures = pieces_of(trimmed(limit), ' '); figures.size() == 2) {
+    const auto quota = whole_number<unsigned>(figures[0]);
+    const auto period = whole_number<unsigned>(figures[1]);
+    if (quota && period) cores = std::min(cores, divide_up(*quota, *period));
+  }
+  return cores;
+}
 
 gpu::Gpu chosen_gpu(const ProgramOptions& options) {
   gpu::Gpu gpu = gpu::find_gpu(options.gpu);
@@ -126,6 +136,7 @@ supervisor::Plan plan_run(const ProgramOptions& options, const gpu::Gpu& gpu, co
       is_cuda_source(name) ? build_cuda_source(name, gpu.arch.cc.number(), options.nvcc_flags) : find_executable(name);
   check_executable(plan.command.program);
   for (const std::string& cause : options.allowed) plan.journal.allowed.insert(report::cause_named(cause).value());
+  if (!options.suppressions.empty()) plan.journal.suppressions.add(read_file(options.suppressions), options.suppressions);
   if (options.time_limit) plan.time_limit.emplace(*options.time_limit);
   return plan;
 }

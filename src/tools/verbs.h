@@ -16,8 +16,10 @@ using Action = std::function<int()>;
 // Each verb is one file, with one function that declares its options on `verb`, and one row in main.cpp.
 Action define_occupancy(CLI::App& verb);
 Action define_gpus(CLI::App& verb);
+Action define_doctor(CLI::App& verb);
 
 // A verb that runs a program finds its name and arguments, untouched, in `program` by the time of its action.
 Action define_run(CLI::App& verb, const std::vector<std::string>& program);
+Action define_explore(CLI::App& verb, const std::vector<std::string>& program);
 
 }  // namespace gridlock::tools

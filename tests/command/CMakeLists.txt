@@ -6,3 +6,6 @@ foreach(group Outcomes Transparency Ending BadInput Sources Installed)
   set_tests_properties(command/${group} PROPERTIES LABELS command TIMEOUT 120
                        ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};NVCC=${GRIDLOCK_NVCC}")
 endforeach()
+add_test(NAME command/Builds COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/builds_test.py)
+set_tests_properties(command/Builds PROPERTIES LABELS command TIMEOUT 120
+                     ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};NVCC=${GRIDLOCK_NVCC}")
