@@ -23,19 +23,25 @@ inline std::vector<std::string> to_arguments(const Variant& variant) {
           std::to_string(z),
           variant.traced ? "traced" : "plain",
           variant.analysed ? "analysed" : "unanalysed",
-          variant.cpu};
+          variant.observed ? "observed" : "unobserved",
+          variant.cpu,
+          variant.preemptible ? "preemptible" : "unbroken"};
 }
 
 inline Variant from_arguments(std::span<const std::string> arguments) {
   if (arguments.size() != to_arguments({}).size()) {
-    throw InputError("usage: gridlock-compile [--ir|--llvm] KERNEL X Y Z plain|traced analysed|unanalysed CPU < PTX");
+    throw InputError(
+        "usage: gridlock-compile [--ir|--llvm] KERNEL X Y Z plain|traced analysed|unanalysed observed|unobserved CPU "
+        "preemptible|unbroken < PTX");
   }
   const auto number = [&](size_t index) { return static_cast<uint32_t>(std::stoul(arguments[index])); };
   return {.kernel = arguments[0],
           .block_size = {number(1), number(2), number(3)},
           .traced = arguments[4] == "traced",
           .analysed = arguments[5] == "analysed",
-          .cpu = arguments[6]};
+          .observed = arguments[6] == "observed",
+          .cpu = arguments[7],
+          .preemptible = arguments[8] == "preemptible"};
 }
 
 }  // namespace gridlock::abi

@@ -40,13 +40,17 @@ using Hook = void (*)(Context* context, uint32_t site, uint32_t warp, LaneMask l
 
 struct Context {
   Hook hook = nullptr;
+  // Observed code calls this before a good access, with the same rows; at a fence; and at a meeting that orders memory
+  // and needs no stop, with the member masks in values[0].
+  Hook observe = nullptr;
   const std::byte* parameters = nullptr;
   const uint64_t* symbols = nullptr;
   std::byte* shared = nullptr;  // address 0
   std::byte* local = nullptr;
-  Bounds* bounds = nullptr;  // by site
-  int64_t budget = 0;        // instructions until loops yield
-  LaneMask other_parts = 0;  // live lanes of the warp that are in other frames
+  Bounds* bounds = nullptr;   // by site
+  int64_t budget = 0;         // instructions until loops yield
+  uint64_t armed_points = 0;  // the preemption points at which warps stop
+  LaneMask other_parts = 0;   // live lanes of the warp that are in other frames
   uint32_t special[static_cast<size_t>(Special::kCount)] = {};
   alignas(64) PerLane<uint64_t> values[kMaxServiceValues];
 };

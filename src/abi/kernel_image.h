@@ -21,9 +21,11 @@ inline constexpr uint32_t kNoLoop = ~uint32_t{0};
 struct Variant {
   std::string kernel;
   Dim3 block_size;
-  bool traced = false;   // the engine makes every access
-  bool analysed = true;  // if not, every value is a vector and every branch diverges
-  std::string cpu;       // LLVM's name; empty for this machine's
+  bool traced = false;       // the engine makes every access
+  bool analysed = true;      // if not, every value is a vector and every branch diverges
+  bool observed = false;     // it tells Context::observe of what it does without the engine
+  std::string cpu;           // LLVM's name; empty for this machine's
+  bool preemptible = false;  // warps can stop before what other warps can see
 };
 
 // A value in a frame. `lanes` neighbouring lanes share each element; with no `bytes`, the value is a LaneMask.
@@ -33,17 +35,20 @@ struct Slot {
   uint8_t lanes = 1;
 };
 
-// An instruction that may call the engine: a memory access or a service.
+// An instruction that may call the engine: a memory access, a service, a meeting or a fence.
 struct Site {
-  enum class Kind : uint8_t { kLoad, kStore, kAtomic, kService, kMeet };
+  enum class Kind : uint8_t { kLoad, kStore, kAtomic, kService, kMeet, kFence };
   Kind kind = Kind::kLoad;
   Access access;
   uint8_t element_bytes = 0;
   uint8_t elements = 0;
+  // Of a load in observed code, a bit for each element: the kernel computes with it, or just stores it again.
+  uint8_t used = 0;
+  uint8_t copied = 0;
   Effect effect = Effect::kPure;
   uint32_t service = 0;  // index into KernelInfo::services
-  uint64_t variant = 0;
-  uint32_t span = 0;  // bytes that the inline check of its Bounds covers; 0 if it has none
+  uint64_t variant = 0;  // a service's, or a fence's immediate
+  uint32_t span = 0;     // bytes that the inline check of its Bounds covers; 0 if it has none
   uint32_t position = 0;
   uint32_t loop = kNoLoop;  // the innermost
 
@@ -53,21 +58,32 @@ struct Site {
     if (kind == Kind::kService) return effect == Effect::kPoll || effect == Effect::kClock;
     return kind == Kind::kAtomic || (kind == Kind::kLoad && access.order != Order::kWeak);
   }
+  // Is it made for communicating with other threads?
+  [[nodiscard]] bool synchronises() const {
+    return kind == Kind::kService ? effect == Effect::kPoll : kind == Kind::kAtomic || access.order != Order::kWeak;
+  }
 };
 
 // A place where a warp can leave compiled code, and go on later.
 struct Stop {
-  enum class Kind : uint8_t { kExit, kBarrier, kMeet, kYield };
+  enum class Kind : uint8_t { kExit, kBarrier, kMeet, kYield, kPreempt };
   Kind kind = Kind::kExit;
   Barrier barrier;
   bool whole_block = false;  // a plain __syncthreads(): no thread count, no result
   uint64_t meeting = 0;      // meetings pair up when this is equal
   uint32_t rows = 0;         // of a meeting: the member mask, then its values
+  uint32_t site = 0;         // that a preemption point comes before, unless it is kStartPoint
   uint32_t position = 0;
   uint32_t loop = kNoLoop;        // the innermost; a yield is at its back edge
   std::vector<Slot> live;         // what the stopped lanes still need
   std::vector<uint32_t> pending;  // for each of the frame's pending masks, the position where those lanes stand
 };
+
+// The stop at the start of a preemptible kernel.
+inline constexpr uint32_t kStartPoint = 1;
+
+// Its place in Context::armed_points. No other point shares the start's.
+constexpr uint64_t point_bit(uint32_t stop) { return stop == kStartPoint ? 1 : uint64_t{2} << stop % 63; }
 
 // What a value depends on within one turn of a loop.
 struct Dependence {

@@ -27,7 +27,15 @@ enum class Effect : uint8_t {
 inline constexpr unsigned kMaxServiceValues = 272;
 
 // How a kernel ends before its time.
-enum class Fault : uint8_t { kTrap, kAssert, kIllegalAddress, kMisaligned, kIllegalInstruction, kStackOverflow };
+enum class Fault : uint8_t {
+  kTrap,
+  kAssert,
+  kIllegalAddress,
+  kMisaligned,
+  kIllegalInstruction,
+  kBarrierMisuse,
+  kStackOverflow
+};
 
 // One call of a service.
 class WarpCall {

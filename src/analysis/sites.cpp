@@ -26,6 +26,10 @@ Sites::Sites(const Kernel& kernel, const Loops& loops) {
         site.variant = kernel.services[site.service].variant;
       } else if (instruction.op == Op::kMeet) {
         site.kind = Kind::kMeet;
+      } else if (instruction.op == Op::kFence) {
+        site.kind = Kind::kFence;
+        site.access = instruction.access;
+        site.variant = instruction.immediate;
       } else {
         continue;
       }

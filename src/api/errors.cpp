@@ -124,6 +124,7 @@ cudaError_t to_runtime_error(abi::Fault fault) {
     case abi::Fault::kTrap:               return cudaErrorLaunchFailure;
     case abi::Fault::kAssert:             return cudaErrorAssert;
     case abi::Fault::kMisaligned:         return cudaErrorMisalignedAddress;
+    case abi::Fault::kBarrierMisuse:
     case abi::Fault::kIllegalInstruction: return cudaErrorIllegalInstruction;
     case abi::Fault::kIllegalAddress:
     case abi::Fault::kStackOverflow:      return cudaErrorIllegalAddress;

@@ -7,6 +7,7 @@
 
 #include "api/host_access.h"
 #include "gpu/catalogue.h"
+#include "schedule/policy.h"
 #include "session/journal.h"
 #include "session/settings.h"
 
@@ -16,15 +17,30 @@ namespace {
 // A child has none of the engine's threads.
 bool forked = false;
 std::atomic<bool> cut_short_at_exit = false;
+Runtime* running = nullptr;
+
+// Runs after the destructors of the program's own globals, which may free memory.
+[[gnu::destructor]] void check_at_exit() {
+  if (running != nullptr && !forked) running->checks.exiting();
+}
+
+std::shared_ptr<const schedule::Policy> policy_of(const session::Settings& settings) {
+  if (!settings.seed) return nullptr;
+  schedule::Policy::Listener listener;
+  if (settings.tells) listener = [](const schedule::Event& event) { session::Journal::instance().event(event); };
+  return std::make_shared<schedule::Policy>(schedule::Schedule{*settings.seed, settings.order, settings.decisions},
+                                            listener);
+}
 
 device::Options options_from_environment() {
   const session::Settings settings = session::Settings::from_environment();
   return device::with_cuda_environment(
       {.gpu = settings.gpu.empty() ? gpu::find_gpu(gpu::kDefaultGpu) : gpu::from_toml(settings.gpu),
        .devices = settings.devices,
-       .jobs = settings.jobs,
+       .jobs = checks::Checks::watch_kernels(settings.checks) ? 1 : settings.jobs,
        .cache = settings.cache,
-       .compiler = settings.compiler});
+       .compiler = settings.compiler,
+       .policy = policy_of(settings)});
 }
 
 }  // namespace
@@ -38,9 +54,17 @@ Runtime& Runtime::instance() {
 
 Runtime::Runtime()
     : context(options_from_environment(), session::Journal::instance()),
-      watchdog(context, [] { session::Journal::instance().end_process(); }) {
-  session::Journal::instance().answer_with([this] { return watchdog.standing(); });
+      checks(context, session::Settings::from_environment().checks),
+      watchdog(context, [this] {
+        checks.report();
+        session::Journal::instance().end_process();
+      }) {
+  session::Journal::instance().answer_with([this] {
+    checks.report();
+    return watchdog.standing();
+  });
   report_host_accesses(context.memory(), context.sink());
+  running = this;
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
   std::atexit([] {
     if (!forked) cut_short_at_exit = !instance().context.shut_down();

@@ -83,6 +83,14 @@ class AccessEmitter {
     e_.expect(condition, doubtful_);
   }
 
+  // Comes between the last check and the access.
+  void tell_observers() {
+    if (!e_.observed || space() == Space::kParam) return;
+    const size_t rows = access_.op == Op::kStore ? access_.operands.size() : 1;
+    for (size_t row = 0; row < rows; ++row) e_.store_row(e_.context_row(row), values_.vector(access_.operands[row]));
+    e_.tell_observers(plan_.sites.of(access_));
+  }
+
   // Where `span` bytes may start.
   Bounds bounds(uint32_t span) {
     if (abi::has_wide_addresses(space())) {
@@ -192,6 +200,7 @@ class AccessEmitter {
 
   std::vector<Parts> by_pattern() {
     const Pattern pattern = checked_pattern();
+    tell_observers();
     const auto element = [&](unsigned lane, size_t index) {
       return e_.at(pattern.pointer(e_, lane), index * site_.element_bytes);
     };
@@ -219,6 +228,7 @@ class AccessEmitter {
     if (access_.op == Op::kLoad && values_.shape(data_[0]).is_affine()) return values_.ask_engine(access_);
     const Bounds within = bounds(bytes_);
     Value* offsets = checked_offsets(within);
+    tell_observers();
     if (access_.op == Op::kLoad) return as_results(gather(e_, within.storage, offsets, elements_));
     scatter(e_, within.storage, offsets, elements_, stored_vectors());
     return {};
@@ -226,13 +236,14 @@ class AccessEmitter {
 
   std::vector<Parts> update_shared() {
     const Bounds within = bounds(bytes_);
-    return {
-        {e_.map_lanes({checked_offsets(within), values_.vector(access_.operands[1])}, elements_.type, [&](auto lane) {
-          Value* pointer = e_.CreatePtrAdd(within.storage, lane[0]);
-          Value* old = e_.CreateLoad(elements_.type, pointer);
-          e_.CreateStore(emit_arithmetic(e_, {.op = *plain_update()}, {old, lane[1]}, elements_.type), pointer);
-          return old;
-        })}};
+    Value* offsets = checked_offsets(within);
+    tell_observers();
+    return {{e_.map_lanes({offsets, values_.vector(access_.operands[1])}, elements_.type, [&](auto lane) {
+      Value* pointer = e_.CreatePtrAdd(within.storage, lane[0]);
+      Value* old = e_.CreateLoad(elements_.type, pointer);
+      e_.CreateStore(emit_arithmetic(e_, {.op = *plain_update()}, {old, lane[1]}, elements_.type), pointer);
+      return old;
+    })}};
   }
 
   // A word of local memory is a whole vector when all lanes name the same address.
@@ -250,6 +261,7 @@ class AccessEmitter {
     if (values_.shape(address_).is_uniform()) {
       Value* address = values_.lane(address_, 0);
       if (!is_always_good()) require(is_within(address, within.limit));
+      tell_observers();
       base = e_.CreatePtrAdd(base, e_.CreateMul(address, e_.getInt32(kWarpSize)));
       for (unsigned word = 0; word < words.count; ++word) {
         const Pattern row{{e_.at(base, word * kRow)}, columns};
@@ -259,6 +271,7 @@ class AccessEmitter {
       }
     } else {
       Value* rows = checked_offsets(within);
+      tell_observers();
       Value* offsets =
           e_.CreateAdd(e_.CreateMul(rows, Emitter::number(rows, kWarpSize)), e_.numbers(words.type, columns));
       if (access_.op == Op::kStore) scatter(e_, base, offsets, words, data);

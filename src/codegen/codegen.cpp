@@ -66,7 +66,8 @@ class Compilation {
       return machine_->getTargetTriple().isX86() && machine_->getMCSubtargetInfo()->checkFeatures(features);
     };
     const VectorUnit unit{.avx2 = has("+avx2"), .avx512 = has("+avx512f") && has("+avx512bw") && has("+avx512vl")};
-    llvm::Function& entry = emit_kernel(module_, analysis::Plan(kernel, variant.analysed), unit, variant.traced);
+    llvm::Function& entry =
+        emit_kernel(module_, analysis::Plan(kernel, variant.analysed, variant.preemptible), unit, variant);
     if (llvm::verifyFunction(entry, &llvm::errs())) throw std::logic_error("malformed LLVM IR");
     optimise(entry);
   }

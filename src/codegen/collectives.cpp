@@ -2,6 +2,8 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include "abi/meetings.h"
+
 namespace gridlock::codegen {
 
 using ir::Instruction;
@@ -17,7 +19,7 @@ void Collectives::emit(const Instruction& instruction) {
     case Op::kActiveMask: return define_uniform(instruction.results[0], e_.active);
     case Op::kBarrier: return barrier(instruction);
     case Op::kCall: return call(instruction);
-    case Op::kFence: return fence(instruction.access);
+    case Op::kFence: return fence(instruction);
     default: llvm_unreachable("not a collective operation");
       // clang-format on
   }
@@ -77,12 +79,19 @@ std::vector<Parts> Collectives::meet_through_engine(const Instruction& meeting, 
   return results;
 }
 
+void Collectives::tell_of_meeting(const Instruction& meeting) {
+  if (!e_.observed || !abi::orders_memory(plan_.kernel.positions[meeting.position])) return;
+  values_.aside([&] { e_.store_row(e_.context_row(0), values_.vector(meeting.operands[0])); });
+  e_.tell_observers(plan_.sites.of(meeting));
+}
+
 void Collectives::meet(const Instruction& instruction) {
   require_own_lanes(instruction);
   std::vector<Parts> results = meet_here(instruction);
   if (const uint32_t stop = plan_.frame.stop_at(instruction); stop != 0) {
     BasicBlock* apart = e_.new_block("apart");
     e_.expect(e_.CreateNot(names_any(instruction.operands[0], flow_.lanes_elsewhere())), apart);
+    tell_of_meeting(instruction);
     BasicBlock* together = e_.GetInsertBlock();
     results.push_back({e_.active});
     e_.SetInsertPoint(apart);
@@ -90,6 +99,8 @@ void Collectives::meet(const Instruction& instruction) {
     gathered.push_back({e_.active});
     results = join_paths(e_, together, results, gathered);
     e_.active = results.back()[0];
+  } else {
+    tell_of_meeting(instruction);
   }
   for (size_t index = 0; index < instruction.results.size(); ++index)
     values_.define(instruction.results[index], results[index]);
@@ -161,7 +172,9 @@ void Collectives::call(const Instruction& instruction) {
 }
 
 // A block or a cluster runs on one CPU thread, so only wider scopes need the CPU's fence.
-void Collectives::fence(abi::Access access) {
+void Collectives::fence(const Instruction& instruction) {
+  if (e_.observed) e_.tell_observers(plan_.sites.of(instruction));
+  const abi::Access access = instruction.access;
   if (access.scope < abi::Scope::kGpu) return;
   e_.CreateFence(access.order == abi::Order::kSequential ? llvm::AtomicOrdering::SequentiallyConsistent
                                                          : llvm::AtomicOrdering::AcquireRelease);

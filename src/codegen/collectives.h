@@ -22,7 +22,8 @@ class Collectives {
   Value* permute(Value* vector, Value* lanes);
   void barrier(const ir::Instruction& instruction);
   void call(const ir::Instruction& instruction);
-  void fence(abi::Access access);
+  void fence(const ir::Instruction& instruction);
+  void tell_of_meeting(const ir::Instruction& meeting);
   void define_uniform(ir::ValueId result, Value* value);
 
   Emitter& e_;

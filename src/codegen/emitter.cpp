@@ -100,9 +100,9 @@ Value* Emitter::load_row_lane(Value* row, llvm::Type* type, Value* lane) {
   return CreateTrunc(CreateLoad(getInt64Ty(), element(row, getInt64Ty(), lane)), type);
 }
 
-void Emitter::call_engine(uint32_t site, Value* lanes) {
+void Emitter::call_hook(size_t field, uint32_t site, Value* lanes) {
   auto* type = llvm::FunctionType::get(getVoidTy(), {getPtrTy(), getInt32Ty(), getInt32Ty(), getInt32Ty()}, false);
-  CreateCall(type, context_pointer(offsetof(abi::Context, hook)), {context_, getInt32(site), warp, lanes});
+  CreateCall(type, context_pointer(field), {context_, getInt32(site), warp, lanes});
 }
 
 }  // namespace gridlock::codegen

@@ -25,6 +25,7 @@ class Emitter : public llvm::IRBuilder<> {
   Emitter(llvm::Function& function, VectorUnit vector_unit);
 
   VectorUnit unit;
+  bool observed = false;  // as in abi::Variant
   Value* warp = nullptr;
   Value* frame = nullptr;
   Value* active = nullptr;  // the LaneMask of the running lanes; never empty
@@ -72,10 +73,13 @@ class Emitter : public llvm::IRBuilder<> {
   void store_row(Value* row, Value* vector);
   Value* load_row(Value* row, llvm::Type* element);
   Value* load_row_lane(Value* row, llvm::Type* type, Value* lane);
-  void call_engine(uint32_t site, Value* lanes);
+  void call_engine(uint32_t site, Value* lanes) { call_hook(offsetof(abi::Context, hook), site, lanes); }
+  void tell_observers(uint32_t site) { call_hook(offsetof(abi::Context, observe), site, active); }
   static constexpr size_t kRowBytes = sizeof(PerLane<uint64_t>);
 
  private:
+  void call_hook(size_t field, uint32_t site, Value* lanes);
+
   llvm::Function& function_;
   Value* context_;
 };

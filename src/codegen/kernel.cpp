@@ -1,5 +1,6 @@
 #include "codegen/kernel.h"
 
+#include "analysis/load_uses.h"
 #include "codegen/accesses.h"
 #include "codegen/collectives.h"
 
@@ -32,22 +33,27 @@ std::vector<bool> find_polled_sites(const abi::KernelInfo& info) {
 
 }  // namespace
 
-llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit, bool traced) {
+llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit,
+                            const abi::Variant& variant) {
   llvm::Function& entry = declare_entry(module);
   abi::KernelInfo info = plan.describe();
   const std::vector<bool> polled = find_polled_sites(info);
+  if (variant.observed) analysis::mark_load_uses(plan.kernel, plan.sites, info.sites);
   Emitter emitter(entry, unit);
+  emitter.observed = variant.observed;
   Values values(emitter, plan);
   Flow flow(emitter, values, plan);
   Collectives collectives(emitter, values, flow, plan);
   for (ir::BlockId block = 0; block < plan.kernel.blocks.size(); ++block) {
     flow.begin_block(block);
+    if (block == 0 && plan.points.enabled()) flow.stop_if_armed(abi::kStartPoint);
     for (const ir::Instruction& instruction : plan.kernel.blocks[block].instructions) {
+      if (plan.points.contains(instruction)) flow.stop_if_armed(plan.frame.stop_before(instruction));
       if (is_pure(instruction.op)) {
         values.compute(instruction);
       } else if (is_access(instruction.op)) {
         const uint32_t site = plan.sites.of(instruction);
-        emit_access(emitter, values, plan, instruction, info.sites[site], traced || polled[site]);
+        emit_access(emitter, values, plan, instruction, info.sites[site], variant.traced || polled[site]);
       } else if (instruction.op != ir::Op::kPhi) {
         collectives.emit(instruction);
       }

@@ -8,6 +8,7 @@
 namespace gridlock::codegen {
 
 // Adds the kernel's abi::Entry and its serialised KernelInfo to `module`.
-llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit, bool traced);
+llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit,
+                            const abi::Variant& variant);
 
 }  // namespace gridlock::codegen

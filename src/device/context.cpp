@@ -6,6 +6,7 @@
 
 #include "device/capture.h"
 #include "device/module.h"
+#include "device/stream_observer.h"
 #include "engine/dispatcher.h"
 #include "gpu/attributes.h"
 
@@ -14,6 +15,13 @@ namespace {
 
 constexpr std::chrono::milliseconds kGraceAtExit(250);
 
+// A wait names only the streams that were busy, but it is one for the idle ones too.
+void tell_of_wait(StreamObserver& observer, unsigned device, const BlockedCall& call) {
+  using Reason = BlockedCall::Reason;
+  for (const Mark& mark : call.waits_for) observer.host_passed(mark);
+  if (call.reason == Reason::kDevice || call.reason == Reason::kImplicit) observer.host_synchronised(device);
+}
+
 }  // namespace
 
 Context::Context(Options options, report::Sink& sink)
@@ -21,8 +29,9 @@ Context::Context(Options options, report::Sink& sink)
       sink_(sink),
       code_cache_(options_.cache, options_.compiler),
       engine_(std::make_unique<engine::Engine>(
-          engine::Engine::Options{.gpu = options_.gpu, .devices = options_.devices, .jobs = options_.jobs}, memory_,
-          sink)),
+          engine::Engine::Options{
+              .gpu = options_.gpu, .devices = options_.devices, .jobs = options_.jobs, .policy = options_.policy},
+          memory_, sink)),
       callbacks_(*engine_),
       queues_(*engine_, callbacks_, options_.devices, options_.connections),
       host_threads_(*engine_),
@@ -67,7 +76,7 @@ int Context::nearest_priority(int priority) const { return std::clamp(priority, 
 
 void Context::order_after(const StreamRef& stream, const StreamRef& other) {
   const engine::Lock held = lock();
-  std::vector<Dependency> after;
+  std::vector<Dependency> after{{{other, other->issued()}, Hold::kLegacyStream}};
   for (const Mark& mark : queues_.work_before(other)) after.push_back({mark, Hold::kLegacyStream});
   queues_.enqueue(stream, Marker{}, std::move(after));
 }
@@ -83,7 +92,8 @@ Module& Context::load_ptx(std::string text) {
 }
 
 void Context::wait(engine::Lock& lock, unsigned device, BlockedCall blocked) {
-  host_threads_.wait(lock, std::move(blocked));
+  host_threads_.wait(lock, queues_.observers().empty() ? std::exchange(blocked, {}) : blocked);
+  for (StreamObserver* observer : queues_.observers()) tell_of_wait(*observer, device, blocked);
   engine_->flush_output();
   devices_[device].seen_fault = queues_.fault(device);
   devices_[device].throw_if_faulted();
@@ -99,16 +109,19 @@ void Context::synchronize(const StreamRef& stream) {
   captures_->forbid(*stream);
   engine::Lock held = lock();
   wait(held, stream->device, {.reason = BlockedCall::Reason::kStream, .waits_for = queues_.work_before(stream)});
+  for (StreamObserver* observer : queues_.observers()) observer->host_synchronised(*stream);
 }
 
 bool Context::query(const StreamRef& stream) {
   captures_->forbid(*stream);
   engine::Lock held = lock();
-  return query(held, stream->device, queues_.work_before(stream));
+  if (!query(held, stream->device, queues_.work_before(stream))) return false;
+  for (StreamObserver* observer : queues_.observers()) observer->host_synchronised(*stream);
+  return true;
 }
 
 bool Context::query(engine::Lock& lock, unsigned device, Marks marks) {
-  BlockedCall call{.waits_for = std::move(marks)};
+  BlockedCall call{.reason = BlockedCall::Reason::kEvent, .waits_for = std::move(marks)};
   if (!call.released()) return false;
   wait(lock, device, std::move(call));
   return true;
@@ -127,6 +140,7 @@ void Context::reset(unsigned device) {
     work_while_possible(held, [&] { return work.released(); });
     discard_work(held, device);
     engine_->flush_output();
+    for (StreamObserver* observer : queues_.observers()) observer->resetting(device);
     queues_.clear_fault(device);
     restore_state(device);
   }
@@ -138,7 +152,9 @@ void Context::reset(unsigned device) {
 bool Context::shut_down() {
   const auto deadline = std::chrono::steady_clock::now() + kGraceAtExit;
   engine::Lock held = lock();
-  while (!queues_.idle() && std::chrono::steady_clock::now() < deadline) {
+  const auto is_over = [&] { return queues_.idle() || std::chrono::steady_clock::now() >= deadline; };
+  if (options_.policy) work_while_possible(held, is_over);  // no worker runs beside a seeded host
+  while (!is_over()) {
     held.unlock();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     held.lock();

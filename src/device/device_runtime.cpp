@@ -171,9 +171,8 @@ class GridRuntime final : public engine::DeviceRuntime {
 
   void transfer(const Call& call, uint64_t stream, std::function<void()> run) {
     children.request(call.caller, stream,
-                     [&context = context_, work = Transfer{std::move(run), {call[0], call[2]}, Box{call[0], call[2]}}](const StreamRef& in) {
-                       context.queues().enqueue(in, work);
-                     });
+                     [&context = context_, work = Transfer{std::move(run), {call[0], call[2]}, Box{call[0], call[2]}}](
+                         const StreamRef& in) { context.queues().enqueue(in, work); });
   }
 
   // to, from, bytes, direction, stream

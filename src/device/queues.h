@@ -9,6 +9,8 @@
 
 namespace gridlock::device {
 
+class StreamObserver;
+
 // An operation that has been issued but not started.
 struct QueuedOperation {
   enum class Kind : uint8_t { kKernel, kTransfer, kCallback };
@@ -46,6 +48,9 @@ class Queues {
   void fail(unsigned device, abi::Fault fault);
   void clear_fault(unsigned device) { devices_[device].fault.reset(); }
 
+  void add_observer(StreamObserver& observer) { observers_.push_back(&observer); }
+  [[nodiscard]] const std::vector<StreamObserver*>& observers() const { return observers_; }
+
   // In order of issue.
   [[nodiscard]] std::vector<QueuedOperation> queued() const;
   // Starts a queued operation whatever holds it: for the diagnosis of a hang that has been proved.
@@ -66,6 +71,7 @@ class Queues {
 
   engine::Engine& engine_;
   CallbackThread& callbacks_;
+  std::vector<StreamObserver*> observers_;
   unsigned connections_;
   std::vector<DeviceState> devices_;
   std::vector<StreamRef> busy_;  // those with unfinished work

@@ -75,10 +75,15 @@ void fill_rows(const Rows& to, const Fill& fill) {
   });
 }
 
-// Runs `work` now, unless the stream has something before it.
+std::optional<Box> box_of(const Rows& rows, Extent extent) {
+  if (rows.memory == Memory::kPageable) return std::nullopt;
+  return Box{rows.range.address, extent.width, extent.height, extent.depth, rows.row_pitch, rows.slice_pitch};
+}
+
+// Runs `work` now, unless the stream has something before it, or an observer must see it in the stream.
 bool run_at_once(Context& context, const StreamRef& stream, bool waits, auto work) {
   engine::Lock lock = context.lock();
-  if (!context.queues().work_before(stream).empty()) return false;
+  if (context.engine().is_observed() || !context.queues().work_before(stream).empty()) return false;
   if (waits) context.wait(lock, stream->device, {});
   if (context.queues().fault(stream->device)) return true;
   lock.unlock();
@@ -90,6 +95,7 @@ bool run_at_once(Context& context, const StreamRef& stream, bool waits, auto wor
 
 void enqueue(Context& context, const StreamRef& stream, bool waits, Transfer transfer) {
   const Range writes = transfer.writes;
+  transfer.host_waits = waits;
   engine::Lock lock = context.lock();
   const Mark done = context.queues().enqueue(stream, std::move(transfer));
   if (!waits) return;
@@ -136,7 +142,9 @@ void copy(Context& context, const StreamRef& stream, const Copy& request, Form f
     copy_rows(packed, from, extent);
     from = packed;
   }
-  enqueue(context, stream, waits, {[to, from, extent, staged] { copy_rows(to, from, extent); }, to.range});
+  enqueue(context, stream, waits,
+          {[to, from, extent, staged] { copy_rows(to, from, extent); }, to.range, box_of(to, extent),
+           box_of(from, extent)});
 }
 
 void fill(Context& context, const StreamRef& stream, const Fill& request, Form form) {
@@ -145,7 +153,8 @@ void fill(Context& context, const StreamRef& stream, const Fill& request, Form f
   const bool waits = form == Form::kSynchronous && to.memory == Memory::kHostVisible &&
                      context.memory().nearest(request.to.address)->kind != memory::Kind::kManaged;
   const auto work = [to, request] { fill_rows(to, request); };
-  if (!run_at_once(context, stream, waits, work)) enqueue(context, stream, waits, {work, to.range});
+  if (!run_at_once(context, stream, waits, work))
+    enqueue(context, stream, waits, {work, to.range, box_of(to, request.extent)});
 }
 
 }  // namespace gridlock::device

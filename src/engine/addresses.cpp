@@ -16,13 +16,6 @@ using abi::Space;
 using report::Cause;
 using Request = MemoryUnit::Request;
 
-Space space_of_generic(uint64_t address) {
-  for (const Space space : {Space::kShared, Space::kLocal, Space::kParam}) {
-    if (address - abi::window(space) < abi::kWindowBytes) return space;
-  }
-  return Space::kGlobal;
-}
-
 bool lies_within(uint64_t address, size_t bytes, uint64_t begin, uint64_t end) {
   return address >= begin && address < end && bytes <= end - address;
 }
@@ -78,7 +71,7 @@ const memory::Region* MemoryUnit::find_region(uint64_t address, unsigned device)
 }
 
 Place MemoryUnit::locate(const Request& request, unsigned lane, uint64_t address) {
-  const Space space = request.access.space == Space::kGeneric ? space_of_generic(address) : request.access.space;
+  const Space space = space_of(request.access.space, address);
   if ((address & (request.alignment - 1)) != 0) [[unlikely]] {
     const Place place{.space = space, .address = space == Space::kGlobal ? address : static_cast<uint32_t>(address)};
     const std::string how = fmt::format("at an address that is not a multiple of {}", request.alignment);

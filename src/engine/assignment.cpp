@@ -34,6 +34,7 @@ void Assignment::carry_out(Processor& processor) {
     for (; steps > 0; --steps) turn.add(resumed->take_step(processor));
     resumed->wake = turn.wake;
     if (resumed->finished()) {
+      processor.machine().tell(&Observer::cluster_ended, *resumed);
       ended = std::move(resumed);
     } else {
       parked.push_back(std::move(resumed));
@@ -49,7 +50,7 @@ void Assignment::carry_out(Processor& processor) {
 void Assignment::start_batch(Processor& processor) {
   const bool timed = grid->blocks() > 1;
   const Clock::time_point began = timed ? Clock::now() : Clock::time_point();
-  const bool clustered = grid->cluster_size().volume() > 1;
+  const bool consecutive = grid->cluster_size().volume() == 1 && grid->order.empty();
   std::unique_ptr<Cluster>& cluster = processor.spare;
   if (cluster && !cluster->adopt(*grid)) cluster.reset();
 
@@ -58,7 +59,7 @@ void Assignment::start_batch(Processor& processor) {
   while (started < batch.sms.size() && turn.work < kMostWorkInABatch) {
     if (!cluster) cluster = std::make_unique<Cluster>(*grid);
     for (Block& block : cluster->blocks()) {
-      block.assign(clustered ? grid->place_of(batch.first + started) : place, batch.sms[started], now);
+      block.assign(consecutive ? place : grid->place_of(batch.first + started), batch.sms[started], now);
       place = next_place(place, grid->launch.grid);
       ++started;
     }
@@ -69,6 +70,7 @@ void Assignment::start_batch(Processor& processor) {
       parked.push_back(std::move(cluster));
       continue;
     }
+    processor.machine().tell(&Observer::cluster_ended, *cluster);
     for (const Block& block : cluster->blocks()) {
       retired.push_back(block.sm());
       end_time = std::max(end_time, block.latest_clock());

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "engine/processor.h"
+#include "engine/steering.h"
 
 namespace gridlock::engine {
 namespace {
@@ -75,6 +76,7 @@ void Block::run_convoy(Processor& processor, Turn& turn, bool fresh, int64_t bud
   while (outcome.all == outcome.any && outcome.any < abi::kLanesPending && info().stops[outcome.any].whole_block &&
          !watched) {
     clock_floor_ = latest_clock_;
+    processor.machine().tell(&Observer::block_synchronised, *this);
     outcome = processor.run(frames_, 0, warp_count_, false);
   }
   turn.work += budget - processor.budget;
@@ -116,21 +118,24 @@ bool Block::form_convoy() {
 void Block::run_part(Processor& processor, Turn& turn, uint32_t number, size_t index) {
   Part& part = warps_[number].parts[index];
   processor.enter(*this, warps_[number].live_lanes() & ~part.lanes, part.budget);
-  processor.run(part.frame, number, number + 1, false);
-  turn.work += std::exchange(part.budget, processor.budget) - processor.budget;
-  stopped(processor, turn, number, index);
+  do {
+    processor.run(part.frame, number, number + 1, false);
+    turn.work += std::exchange(part.budget, processor.budget) - processor.budget;
+  } while (stopped(processor, turn, number, index));
 }
 
 void Block::run_ready(Processor& processor, Turn& turn) {
+  const uint32_t* order = processor.steering == nullptr ? nullptr : processor.steering->warp_order();
   for (bool ran = true; std::exchange(ran, false) && !finished();) {
-    if (std::exchange(just_synchronised_, false) && form_convoy()) {
+    if (std::exchange(just_synchronised_, false) && order == nullptr && form_convoy()) {
       int64_t budget = 0;
       for (const Warp& warp : warps_) budget += warp.parts.empty() ? 0 : warp.parts[0].budget;
       run_convoy(processor, turn, false, budget);
       ran = true;
       continue;
     }
-    for (uint32_t number = 0; number < warp_count_ && !just_synchronised_; ++number) {
+    for (uint32_t next = 0; next < warp_count_ && !just_synchronised_; ++next) {
+      const uint32_t number = order == nullptr ? next : order[next];
       auto& parts = warps_[number].parts;
       const auto ready = std::ranges::find(parts, State::kReady, &Part::state);
       if (ready == parts.end()) continue;

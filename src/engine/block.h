@@ -11,6 +11,7 @@ namespace gridlock::engine {
 
 class Cluster;
 class Processor;
+struct Machine;
 
 // A block that has been started: its memory, its warps and its barriers. The object serves one block after another.
 class Block {
@@ -67,13 +68,16 @@ class Block {
   void run_part(Processor& processor, Turn& turn, uint32_t warp, size_t part);
   [[nodiscard]] bool form_convoy();
 
-  void stopped(Processor& processor, Turn& turn, uint32_t warp, size_t part);
+  // Both return whether the part is at a preemption point, and is to go straight on.
+  bool stopped(Processor& processor, Turn& turn, uint32_t warp, size_t part);
+  bool preempted(Processor& processor, Turn& turn, uint32_t warp, size_t part);
   void yielded(Processor& processor, Turn& turn, uint32_t warp, size_t part);
   void blocked(const Processor& processor, uint32_t warp, size_t part);
   void release_pending_lanes(uint32_t warp, size_t part);
-  void settle(uint32_t warp);
-  void arrive(uint32_t warp);
-  void release_if_complete(uint32_t id);
+  void settle(const Machine& machine, uint32_t warp);
+  void hold_meetings(const Machine& machine, uint32_t warp);
+  void arrive(const Machine& machine, uint32_t warp);
+  void release_if_complete(const Machine& machine, uint32_t id);
 
   Cluster* cluster_;
   Grid* grid_;

@@ -1,10 +1,12 @@
 // What a block does when one of its parts stops.
 #include <algorithm>
 
+#include "abi/meetings.h"
 #include "engine/block.h"
 #include "engine/cluster.h"
 #include "engine/fault.h"
 #include "engine/processor.h"
+#include "engine/steering.h"
 
 namespace gridlock::engine {
 namespace {
@@ -39,15 +41,16 @@ Pace judge_pace(Part& part, const abi::Loop& loop) {
 
 }  // namespace
 
-void Block::stopped(Processor& processor, Turn& turn, uint32_t number, size_t index) {
+bool Block::stopped(Processor& processor, Turn& turn, uint32_t number, size_t index) {
   Warp& warp = warps_[number];
   Part& part = warp.parts[index];
   const bool exited = info().stops.size() == 1 || part.header().stop == 0;
   if (exited) part.header().stop = 0;
   const abi::Stop& stop = part.stop(info());
-  if (processor.observer() != nullptr) processor.observer()->stopped(*this, number, part);
   part.seen += std::exchange(warp.seen, 0);
   part.read_deadline |= std::exchange(warp.read_deadline, false);
+  if (stop.kind == Kind::kPreempt) return preempted(processor, turn, number, index);
+  if (processor.observer() != nullptr) processor.observer()->stopped(*this, number, part);
 
   if (exited) {
     warp.parts.erase(warp.parts.begin() + index);
@@ -61,7 +64,20 @@ void Block::stopped(Processor& processor, Turn& turn, uint32_t number, size_t in
       blocked(processor, number, index);
     }
   }
-  settle(number);
+  settle(processor.machine(), number);
+  return false;
+}
+
+bool Block::preempted(Processor& processor, Turn& turn, uint32_t number, size_t index) {
+  Part& part = warps_[number].parts[index];
+  const LaneMask before = std::exchange(part.lanes, part.header().active | part.pending_lanes(info()));
+  const Steering::Verdict verdict = processor.steering->at_point(*this, number, part);
+  if (verdict == Steering::Verdict::kGoOn && part.lanes == before) return true;
+  turn.moved = true;
+  if (verdict != Steering::Verdict::kGoOn) part.state = State::kHeld;
+  if (verdict == Steering::Verdict::kHoldLanes) release_pending_lanes(number, index);
+  settle(processor.machine(), number);  // lanes may have exited on the way here
+  return false;
 }
 
 void Block::yielded(Processor& processor, Turn& turn, uint32_t number, size_t index) {
@@ -122,6 +138,7 @@ void Block::blocked(const Processor& processor, uint32_t number, size_t index) {
     part.state = State::kAtMeeting;
   } else if (stop.barrier.kind == abi::BarrierKind::kClusterArrive) {
     warp.cluster_arrived |= part.lanes;
+    processor.machine().tell(&Observer::cluster_barrier_reached, *this, number, part);
     cluster_->note_barrier_use();
   } else if (stop.barrier.kind == abi::BarrierKind::kClusterWait) {
     part.state = State::kInClusterBarrier;
@@ -133,33 +150,47 @@ void Block::blocked(const Processor& processor, uint32_t number, size_t index) {
 }
 
 // Any stop, an exit too, may be what the rest of the warp or the block was waiting for.
-void Block::settle(uint32_t number) {
+void Block::settle(const Machine& machine, uint32_t number) {
   Warp& warp = warps_[number];
   if (warp.parts.empty()) {
     --live_warps_;
-    for (uint32_t id = 0; id < barriers_.size(); ++id) release_if_complete(id);
+    for (uint32_t id = 0; id < barriers_.size(); ++id) release_if_complete(machine, id);
     return;
   }
-  if (std::ranges::count(warp.parts, State::kAtMeeting, &Part::state) > 0) warp.hold_meetings(info());
+  if (std::ranges::count(warp.parts, State::kAtMeeting, &Part::state) > 0) hold_meetings(machine, number);
   const uint32_t id = warp.parts[0].header().barrier_id;
   const auto is_there = [&](const Part& part) {
     return part.state == State::kAtBarrier && part.header().barrier_id == id;
   };
-  if (std::ranges::all_of(warp.parts, is_there)) arrive(number);
+  if (std::ranges::all_of(warp.parts, is_there)) arrive(machine, number);
 }
 
-void Block::arrive(uint32_t number) {
+void Block::hold_meetings(const Machine& machine, uint32_t number) {
+  Warp& warp = warps_[number];
+  PerLane<uint64_t> members;
+  LaneMask ordering = 0;
+  for (const Part& part : warp.parts) {
+    if (machine.observers.empty() || part.state != State::kAtMeeting) continue;
+    if (abi::orders_memory(info().positions[part.stop(info()).position])) ordering |= part.lanes;
+    for (const unsigned lane : EachLane{part.lanes}) members[lane] = part.row(info(), 0)[lane];
+  }
+  ordering &= warp.hold_meetings(info());
+  if (ordering != 0) machine.tell(&Observer::met, *this, number, ordering, members);
+}
+
+void Block::arrive(const Machine& machine, uint32_t number) {
   Warp& warp = warps_[number];
   const uint32_t id = warp.parts[0].header().barrier_id;
   barriers_[id].arrive(info(), number, warp);
+  if (barriers_[id].threads != 0) machine.tell(&Observer::barrier_reached, *this, number, id);
   for (Part& part : warp.parts) {
     part.state = part.stop(info()).barrier.kind == abi::BarrierKind::kArrive ? State::kReady : State::kInBarrier;
   }
   if (warp.parts.size() > 1) warp.merge(info(), warp.parts[0].state);
-  release_if_complete(id);
+  release_if_complete(machine, id);
 }
 
-void Block::release_if_complete(uint32_t id) {
+void Block::release_if_complete(const Machine& machine, uint32_t id) {
   Barrier& barrier = barriers_[id];
   if (!barrier.is_complete(live_warps_)) return;
   if (barrier.mismatch) {
@@ -168,12 +199,19 @@ void Block::release_if_complete(uint32_t id) {
     };
     throw barrier_at_two_places(culprit(barrier.mismatch->first), culprit(barrier.mismatch->second));
   }
+  uint32_t waiting = 0;
   for (Warp& warp : warps_) {
     for (Part& part : warp.parts) {
       if (part.state != State::kInBarrier || part.header().barrier_id != id) continue;
       part.state = State::kReady;
       part.header().barrier_votes = barrier.votes;
+      waiting |= 1U << (&warp - warps_.data());
     }
+  }
+  if (barrier.threads == 0) {
+    machine.tell(&Observer::block_synchronised, *this);
+  } else {
+    machine.tell(&Observer::barrier_released, *this, id, waiting);
   }
   just_synchronised_ = barrier.threads == 0;
   clock_floor_ = latest_clock_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/processor.h"
+
 namespace gridlock::engine {
 namespace {
 
@@ -25,6 +27,7 @@ Turn Cluster::start(Processor& processor) {
   Turn turn;
   uses_barrier_ = false;
   barrier_phase_ = 0;
+  processor.machine().tell(&Observer::cluster_began, *this);
   for (Block& block : blocks_) block.start(processor, turn);
   if (finished()) return turn;
   for (Block& block : blocks_) block.run_ready(processor, turn);
@@ -50,29 +53,35 @@ Turn Cluster::take_step(Processor& processor) {
 }
 
 void Cluster::run_through_barriers(Processor& processor, Turn& turn) {
-  while (uses_barrier_ && release_barrier()) {
+  while (uses_barrier_ && release_barrier(processor.machine())) {
     for (Block& block : blocks_) block.run_ready(processor, turn);
   }
 }
 
 // Ends the phase if every thread that has not exited has arrived. Returns whether any part can go on.
-bool Cluster::release_barrier() {
+bool Cluster::release_barrier(const Machine& machine) {
   const auto for_each_warp = [&](auto visit) {
     for (Block& block : blocks_) {
-      for (uint32_t number = 0; !block.finished() && number < block.warps().size(); ++number) visit(block.warp(number));
+      for (uint32_t number = 0; !block.finished() && number < block.warps().size(); ++number)
+        visit(block, number, block.warp(number));
     }
   };
   bool complete = true;
-  for_each_warp([&](const Warp& warp) { complete &= (warp.live_lanes() & ~warp.cluster_arrived) == 0; });
-  if (complete) ++barrier_phase_;
+  for_each_warp(
+      [&](const Block&, uint32_t, const Warp& warp) { complete &= (warp.live_lanes() & ~warp.cluster_arrived) == 0; });
+  if (complete) {
+    ++barrier_phase_;
+    machine.tell(&Observer::cluster_barrier_completed, *this);
+  }
   bool released = false;
-  for_each_warp([&](Warp& warp) {
+  for_each_warp([&](const Block& block, uint32_t number, Warp& warp) {
     if (complete) warp.cluster_released = std::exchange(warp.cluster_arrived, 0);
     for (Part& part : warp.parts) {
       if (part.state != Part::State::kInClusterBarrier || (part.lanes & ~warp.cluster_released) != 0) continue;
       warp.cluster_released &= ~part.lanes;
       part.state = Part::State::kReady;
       released = true;
+      machine.tell(&Observer::cluster_barrier_passed, block, number, part.lanes);
     }
     warp.merge(grid().info(), Part::State::kReady);
   });

@@ -35,7 +35,7 @@ class Cluster {
 
  private:
   void run_through_barriers(Processor& processor, Turn& turn);
-  bool release_barrier();
+  bool release_barrier(const Machine& machine);
 
   std::vector<Block> blocks_;
   bool uses_barrier_ = false;

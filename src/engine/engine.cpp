@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/seat.h"
+#include "engine/seeded.h"
 #include "support/signals.h"
 
 namespace gridlock::engine {
@@ -25,9 +26,10 @@ constexpr unsigned kMostDoublings = 6;
 }  // namespace
 
 Engine::Engine(Options options, memory::AddressSpace& memory, report::Sink& sink)
-    : jobs_(options.jobs),
+    : jobs_(options.policy ? 1 : options.jobs),
       machine_(std::make_unique<Machine>(std::move(options.gpu), options.devices, memory, sink)),
       dispatcher_(std::make_unique<Dispatcher>(machine_->gpu, options.devices, jobs_)),
+      seeded_(options.policy ? std::make_unique<Seeded>(*this, std::move(options.policy)) : nullptr),
       clock_kept_(Clock::now()) {}
 
 Engine::~Engine() {
@@ -40,7 +42,11 @@ Engine::~Engine() {
 }
 
 void Engine::submit(Launch launch) {
-  dispatcher_->send(std::move(launch));
+  if (seeded_) {
+    seeded_->send(std::move(launch));
+  } else {
+    dispatcher_->send(std::move(launch));
+  }
   if (paused_) dispatcher_->receive_all();
   wake_for_new_work();
 }
@@ -50,8 +56,14 @@ void Engine::post(std::function<void()> work, std::function<void()> finished) {
   wake_for_new_work();
 }
 
+void Engine::note_host_call(bool begins) {
+  Lock held = lock();
+  seeded_->note_host_call(held, begins);
+}
+
 void Engine::wake_for_new_work() {
-  while (workers_.size() < jobs_) workers_.push_back(thread_without_signals([this] { work(); }));
+  while (workers_.size() < jobs_)
+    workers_.push_back(thread_without_signals([this] { seeded_ ? seeded_->stand_by() : work(); }));
   if (sleeping_ == jobs_) work_signal_.notify_one();
 }
 
@@ -63,6 +75,10 @@ void Engine::notify() {
 void Engine::wake_hosts() {
   if (std::ranges::any_of(waiting_hosts_, [](const auto* done) { return (*done)(); })) host_signal_.notify_all();
 }
+
+void Engine::add_observer(Observer& observer) { machine_->observers.push_back(&observer); }
+
+bool Engine::is_observed() const { return !machine_->observers.empty(); }
 
 void Engine::flush_output() { machine_->output.flush(); }
 
@@ -80,31 +96,38 @@ std::unique_ptr<Seat> Engine::take_seat() {
   return seat;
 }
 
+void Engine::without_lock(Lock& lock, const auto& work) {
+  ++running_;
+  if (running_ < jobs_ && dispatcher_->is_worth_another_thread()) work_signal_.notify_one();
+  lock.unlock();
+  work();
+  lock.lock();
+  if (--running_ == 0 && paused_) host_signal_.notify_all();
+}
+
+void Engine::run_posted(Lock& lock) {
+  const Posted posted = std::move(posted_.front());
+  posted_.pop_front();
+  without_lock(lock, posted.work);
+  dispatcher_->stir();
+  posted.finished();
+}
+
+void Engine::run_assignment(Lock& lock, Seat& seat) {
+  without_lock(lock, [&] { seat.assignment.carry_out(seat.processor); });
+  dispatcher_->complete(seat.assignment);
+}
+
 // Does one piece of work, if there is one and a core for it.
 bool Engine::step(Lock& lock) {
   if (paused_ || running_ == jobs_) return false;
-  const auto without_lock = [&](const auto& work) {
-    ++running_;
-    if (running_ < jobs_ && dispatcher_->is_worth_another_thread()) work_signal_.notify_one();
-    lock.unlock();
-    work();
-    lock.lock();
-    if (--running_ == 0 && paused_) host_signal_.notify_all();
-  };
   if (!posted_.empty()) {
-    const Posted posted = std::move(posted_.front());
-    posted_.pop_front();
-    without_lock(posted.work);
-    dispatcher_->stir();
-    posted.finished();
+    run_posted(lock);
   } else {
     if (dispatcher_->grids().empty()) return false;
     std::unique_ptr<Seat> seat = take_seat();
     const bool assigned = dispatcher_->assign(seat->assignment);
-    if (assigned) {
-      without_lock([&] { seat->assignment.carry_out(seat->processor); });
-      dispatcher_->complete(seat->assignment);
-    }
+    if (assigned) run_assignment(lock, *seat);
     seats_.push_back(std::move(seat));
     if (!assigned) return running_ == 0 && dispatcher_->is_idle() && step_while_idle();
   }
@@ -189,8 +212,8 @@ bool Engine::seems_stuck() {
 bool Engine::work_until(Lock& lock, const std::function<bool()>& done) {
   const DefaultFloatMode float_mode;
   waiting_hosts_.push_back(&done);
-  bool stuck = false;
-  while (!stuck && !done()) {
+  bool stuck = seeded_ && !seeded_->work_until(lock, done);
+  while (!seeded_ && !stuck && !done()) {
     const uint64_t progress = dispatcher_->progress();
     if (!step(lock)) rest(lock, host_signal_, kPatienceWhenIdle);
     stuck = dispatcher_->progress() == progress && !done() && seems_stuck();
@@ -214,6 +237,10 @@ Engine::Pause::~Pause() {
   engine_.stall_time_ = Clock::now();
   engine_.dispatcher_->stir();
   engine_.host_signal_.notify_all();
+}
+
+std::optional<unsigned> Engine::Pause::seeded_attempts() const {
+  return engine_.seeded_ ? engine_.seeded_->attempts() : std::nullopt;
 }
 
 void Engine::Pause::run_posted_work() const {

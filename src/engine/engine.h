@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -14,11 +15,16 @@
 #include "memory/address_space.h"
 #include "report/sink.h"
 
+namespace gridlock::schedule {
+class Policy;
+}
+
 namespace gridlock::engine {
 
 using Lock = std::unique_lock<std::mutex>;
 
 class Dispatcher;
+class Observer;
 struct Machine;
 struct Seat;
 
@@ -29,14 +35,27 @@ class Engine {
     gpu::Gpu gpu;
     unsigned devices = 1;
     unsigned jobs = 1;
+    std::shared_ptr<const schedule::Policy> policy;  // if set, it decides everything, and one thread runs at a time
   };
 
   // Threads start at the first launch.
   Engine(Options options, memory::AddressSpace& memory, report::Sink& sink);
   ~Engine();
 
+  // Each call by the program is between these, which take the lock themselves if they need it.
+  void host_enters() {
+    if (seeded_) note_host_call(true);
+  }
+  void host_leaves() {
+    if (seeded_) note_host_call(false);
+  }
+
   // One lock guards the engine and the streams that feed it. Everything below needs it held.
   [[nodiscard]] Lock lock() { return Lock(mutex_); }
+
+  // Before any kernel is compiled. The second needs no lock.
+  void add_observer(Observer& observer);
+  [[nodiscard]] bool is_observed() const;
 
   // The grid is ready: nothing in its stream is before it.
   void submit(Launch launch);
@@ -72,6 +91,8 @@ class Engine {
     [[nodiscard]] Seat& seat() const { return *seat_; }
     [[nodiscard]] bool has_posted_work() const { return !engine_.posted_.empty(); }
     void run_posted_work() const;
+    // In a seeded run, where no clock may limit a search for a hang: how many have failed since the last progress.
+    [[nodiscard]] std::optional<unsigned> seeded_attempts() const;
 
    private:
     Engine& engine_;
@@ -88,9 +109,15 @@ class Engine {
     std::function<void()> finished;
   };
 
+  class Seeded;
+
+  void note_host_call(bool begins);
   void wake_for_new_work();
   void work();
   bool step(Lock& lock);
+  void run_posted(Lock& lock);
+  void run_assignment(Lock& lock, Seat& seat);
+  void without_lock(Lock& lock, const auto& work);
   bool step_while_idle();
   void rest(Lock& lock, std::condition_variable& signal, Clock::duration longest);
   void wake_hosts();
@@ -101,6 +128,7 @@ class Engine {
   unsigned jobs_;
   std::unique_ptr<Machine> machine_;
   std::unique_ptr<Dispatcher> dispatcher_;
+  std::unique_ptr<Seeded> seeded_;  // with a policy
   std::function<bool()> host_is_still_;
   std::function<void(Lock&)> heartbeat_;
 

@@ -24,7 +24,7 @@ struct Launch {
   gpu::BlockNeeds needs;
   int priority = 0;  // CUDA's: lower is more urgent
   bool cooperative = false;
-  uint64_t issued = 0;  // grows with each call that the host makes
+  uint64_t issued = 0;     // grows with each call that the host makes
   uint64_t workspace = 0;  // the device address that grid.sync() uses, if cooperative
   std::vector<std::byte> parameters;
   const void* call_site = nullptr;  // the host's return address

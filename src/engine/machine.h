@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "engine/last_writers.h"
+#include "engine/observer.h"
 #include "engine/output.h"
 #include "gpu/gpu.h"
 #include "memory/address_space.h"
@@ -25,12 +26,25 @@ struct Machine {
     if (!silent) sink.finding(finding);
   }
 
+  template <class... Parameters>
+  void tell(void (Observer::*event)(Parameters...), const std::type_identity_t<Parameters>&... arguments) const {
+    for (Observer* observer : observers) {
+      if (!silent) (observer->*event)(arguments...);
+    }
+  }
+
+  void fall_silent() {
+    tell(&Observer::run_ended);
+    silent = true;
+  }
+
   const gpu::Gpu gpu;
   memory::AddressSpace& memory;
   report::Sink& sink;
   Output output;
   LastWriters last_writers;
   // These change only while no block runs.
+  std::vector<Observer*> observers;  // the standing ones
   bool lockstep;
   bool silent = false;  // the run is over, and what follows is an experiment
   std::vector<uint64_t> heap_limits;

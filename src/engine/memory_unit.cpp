@@ -78,6 +78,7 @@ void MemoryUnit::access(Block& block, uint32_t warp, uint32_t number, LaneMask l
     observer->accessing(
         block, warp, {number, site.access, site.kind != Kind::kStore, request.writes, request.bytes, lanes, places_});
   }
+  if (!machine_.observers.empty()) tell_observers(request, site, lanes, rows);
 
   if (site.kind == Kind::kStore) return store(request, site, lanes, rows);
   if (site.kind == Kind::kLoad) {
@@ -89,6 +90,19 @@ void MemoryUnit::access(Block& block, uint32_t warp, uint32_t number, LaneMask l
     uint64_t& seen = block.warp(warp).seen;
     for (const unsigned lane : EachLane{lanes})
       seen += mix(places_[lane].address, rows[0][lane] + rows[site.elements - 1][lane]);
+  }
+}
+
+void MemoryUnit::tell_observers(const Request& request, const abi::Site& site, LaneMask lanes,
+                                const PerLane<uint64_t>* rows) {
+  for (const abi::Space space : {abi::Space::kGlobal, abi::Space::kShared, abi::Space::kLocal}) {
+    LaneMask there = 0;
+    for (const unsigned lane : EachLane{lanes}) {
+      if (places_[lane].space == space && places_[lane].storage != nullptr) there |= lane_bit(lane);
+    }
+    if (there != 0)
+      machine_.tell(&Observer::touching, request.block, request.warp,
+                    accesses_of(site, request.site, space, there, rows));
   }
 }
 

@@ -10,6 +10,24 @@
 
 namespace gridlock::engine {
 
+// Where an address leads that an instruction takes to be in `named`.
+inline abi::Space space_of(abi::Space named, uint64_t address) {
+  if (named != abi::Space::kGeneric) return named;
+  for (const abi::Space space : {abi::Space::kShared, abi::Space::kLocal, abi::Space::kParam}) {
+    if (address - abi::window(space) < abi::kWindowBytes) return space;
+  }
+  return abi::Space::kGlobal;
+}
+
+// For observers, from the rows that abi::Hook describes.
+inline Accesses accesses_of(const abi::Site& site, uint32_t number, abi::Space space, LaneMask lanes,
+                            const PerLane<uint64_t>* rows) {
+  using Kind = abi::Site::Kind;
+  const abi::Access access{space, site.access.order, site.access.scope, site.access.atomic};
+  return {number,  access,   site.kind != Kind::kStore, site.kind != Kind::kLoad, site.bytes(), lanes,
+          rows[0], rows + 1, site.element_bytes};
+}
+
 // Makes the accesses that compiled code does not, and judges each address. One for each thread that runs blocks.
 class MemoryUnit {
  public:
@@ -50,6 +68,7 @@ class MemoryUnit {
   Place locate_private(const Request& request, unsigned lane, abi::Space space, uint32_t address);
   Place stray(const Request& request, unsigned lane, Place place, bool tolerated);
   void remember_bounds(const Request& request, const abi::Site& site, const Place& place);
+  void tell_observers(const Request& request, const abi::Site& site, LaneMask lanes, const PerLane<uint64_t>* rows);
   void load(const Request& request, const abi::Site& site, LaneMask lanes, PerLane<uint64_t>* rows);
   void store(const Request& request, const abi::Site& site, LaneMask lanes, PerLane<uint64_t>* rows);
   void update(const Request& request, const abi::Site& site, LaneMask lanes, PerLane<uint64_t>* rows);

@@ -9,6 +9,7 @@ using abi::Special;
 
 Processor::Processor(Machine& machine) : machine_(machine), memory_unit_(machine) {
   hook = serve;
+  observe = tell_observers;
   set_special(Special::kSmCount, machine.gpu.sms);
   set_special(Special::kWarpsPerSm, machine.gpu.arch.warps_per_sm);
 }
@@ -39,6 +40,18 @@ void Processor::serve(abi::Context* context, uint32_t number, uint32_t warp, Lan
     throw missing_from_own_mask({block, warp, first_lane(lanes), site.position}, self.values[0][first_lane(lanes)]);
   }
   self.memory_unit_.access(block, warp, number, lanes, self.values, self.observer());
+}
+
+void Processor::tell_observers(abi::Context* context, uint32_t number, uint32_t warp, LaneMask lanes) {
+  const auto& self = *static_cast<Processor*>(context);
+  const Block& block = *self.block_;
+  const abi::Site& site = block.grid().info().sites[number];
+  if (site.kind == abi::Site::Kind::kFence) return self.machine_.tell(&Observer::fenced, block, warp, number, lanes);
+  if (site.kind == abi::Site::Kind::kMeet)
+    return self.machine_.tell(&Observer::met, block, warp, lanes, self.values[0]);
+  // A short cut leads into one space only.
+  const abi::Space space = space_of(site.access.space, self.values[0][first_lane(lanes)]);
+  self.machine_.tell(&Observer::touching, block, warp, accesses_of(site, number, space, lanes, self.values));
 }
 
 }  // namespace gridlock::engine

@@ -8,6 +8,8 @@
 
 namespace gridlock::engine {
 
+class Steering;
+
 // What one CPU thread needs to run compiled code.
 class Processor : public abi::Context {
  public:
@@ -51,9 +53,12 @@ class Processor : public abi::Context {
 
   // The memory of the last cluster that ended here, still hot, for the next.
   std::unique_ptr<Cluster> spare;
+  // Set, with `armed_points`, while a seeded schedule runs.
+  Steering* steering = nullptr;
 
  private:
   static void serve(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
+  static void tell_observers(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
   void set_special(abi::Special which, uint32_t value) { special[static_cast<size_t>(which)] = value; }
   void set_special(abi::Special first, Dim3 value) {
     std::memcpy(&special[static_cast<size_t>(first)], &value, sizeof value);

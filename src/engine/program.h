@@ -21,6 +21,8 @@ class Program {
     std::string name;    // demangled
     Dim3 block_size;
     bool registers_estimated = false;
+    bool preemptible = false;  // for a seeded run
+    bool observed = false;     // the machine has standing observers
     std::function<uint64_t(const std::string& variable)> address_of;
   };
 

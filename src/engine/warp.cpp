@@ -27,9 +27,9 @@ LaneMask lanes_that_can_meet(const Warp& warp, const abi::KernelInfo& info) {
 
 }  // namespace
 
-void Warp::hold_meetings(const abi::KernelInfo& info) {
+LaneMask Warp::hold_meetings(const abi::KernelInfo& info) {
   const LaneMask ready = lanes_that_can_meet(*this, info);
-  if (ready == 0) return;
+  if (ready == 0) return 0;
   for (size_t index = 0, count = parts.size(); index < count; ++index) {
     const LaneMask lanes = parts[index].lanes;
     if ((lanes & ready) != 0 && (lanes & ~ready) != 0) parts.push_back(parts[index].split_off(info, ~ready));
@@ -47,6 +47,7 @@ void Warp::hold_meetings(const abi::KernelInfo& info) {
     part.state = Part::State::kReady;
   }
   merge(info, Part::State::kReady);
+  return ready;
 }
 
 void Warp::merge(const abi::KernelInfo& info, Part::State state) {

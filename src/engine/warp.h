@@ -12,6 +12,7 @@ struct Warp {
   // What the engine saw it do since it last stopped.
   uint64_t seen = 0;
   bool read_deadline = false;
+  uint64_t points_passed = 0;  // in a seeded run
   // Lanes that have arrived at the cluster barrier's current phase, and those whose phase is over.
   LaneMask cluster_arrived = 0;
   LaneMask cluster_released = 0;
@@ -23,7 +24,8 @@ struct Warp {
   }
 
   // Makes ready the lanes at a meeting whose members have all come, with the values of those members.
-  void hold_meetings(const abi::KernelInfo& info);
+  // Returns those lanes.
+  LaneMask hold_meetings(const abi::KernelInfo& info);
   // Joins those of its parts in `state` that can be joined.
   void merge(const abi::KernelInfo& info, Part::State state);
 };

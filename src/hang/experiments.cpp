@@ -16,7 +16,7 @@ constexpr uint64_t kTurnsWithoutProgress = 8;
 
 Experiments::Experiments(device::Context& context, const engine::Engine::Pause& pause, std::span<const Crowd> crowds)
     : context_(context), pause_(pause), dispatcher_(pause.dispatcher()), seat_(pause.seat()) {
-  pause.machine().silent = true;
+  pause.machine().fall_silent();
   seat_.processor.set_mode({.observer = this});
   for (const Crowd& crowd : crowds) {
     for (const Wait* wait : crowd.waits) {

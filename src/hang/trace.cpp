@@ -48,7 +48,8 @@ void Trace::accessing(const engine::Block& block, uint32_t warp, const engine::W
   }
 }
 
-void Trace::calling(const engine::Block& block, uint32_t warp, uint32_t site, LaneMask lanes) {
+void Trace::calling(const engine::Block& block, uint32_t warp, uint32_t site, LaneMask lanes,
+                    const PerLane<uint64_t>* /*operands*/) {
   if (!overflowed()) record(block, warp, {Event::Kind::kCall, site, block.grid().info().sites[site].loop, lanes});
 }
 

@@ -39,7 +39,8 @@ class Trace : public engine::Observer {
   [[nodiscard]] bool overflowed() const { return bytes_ > kMostBytes; }
 
   void accessing(const engine::Block& block, uint32_t warp, const engine::WarpAccess& access) override;
-  void calling(const engine::Block& block, uint32_t warp, uint32_t site, LaneMask lanes) override;
+  void calling(const engine::Block& block, uint32_t warp, uint32_t site, LaneMask lanes,
+               const PerLane<uint64_t>* operands) override;
   void stopped(const engine::Block& block, uint32_t warp, const engine::Part& part) override;
 
  private:

@@ -55,6 +55,14 @@ void copy_piece(Operands& op) {
 
 void already_complete(Operands& /*op*/) {}
 
+// The copies are complete, but a checker must know when the program may rely on that. A block's fence costs nothing.
+void mark_groups(const Operands& op, uint64_t left_pending) {
+  append(op.builder(), {.op = ir::Op::kFence, .immediate = left_pending, .access = {.scope = abi::Scope::kBlock}});
+}
+
+void commit_group(Operands& op) { mark_groups(op, 0); }
+void wait_for_groups(Operands& op) { mark_groups(op, op["count"].constant()); }
+
 abi::BulkCopy bulk_form(const Operands& op) {
   return {.reduction = atomic_of(op),
           .signals = op.has("mbarrier::complete_tx::bytes"),
@@ -179,8 +187,8 @@ constexpr Instruction kInstructions[] = {
                "? [to], [from], size, source_size:u32?, policy:b64?",
      .since = 80,
      .lower = copy_piece},
-    {.syntax = "cp.async.{commit_group,wait_all}", .since = 80, .lower = already_complete},
-    {.syntax = "cp.async.wait_group count", .since = 80, .lower = already_complete},
+    {.syntax = "cp.async.{commit_group,wait_all}", .since = 80, .lower = commit_group},
+    {.syntax = "cp.async.wait_group count", .since = 80, .lower = wait_for_groups},
 
     {.syntax = "cp.async.bulk.{shared::cta,shared::cluster}.global." SIGNAL
                ".multicast::cluster?.L2::cache_hint?" BULK_OPERANDS ", [barrier], blocks:u16?, policy:b64?",
@@ -231,8 +239,8 @@ constexpr Instruction kInstructions[] = {
                ".sync.aligned [to], [from], size",
      .since = 90,
      .lower = copy_map},
-    {.syntax = "cp.async.bulk.commit_group", .since = 90, .lower = already_complete},
-    {.syntax = "cp.async.bulk.wait_group.read? count", .since = 90, .lower = already_complete},
+    {.syntax = "cp.async.bulk.commit_group", .since = 90, .lower = commit_group},
+    {.syntax = "cp.async.bulk.wait_group.read? count", .since = 90, .lower = wait_for_groups},
 
     {.syntax = "st.async.weak?.cluster?.shared::cluster?." SIGNAL
                ".{v2,v4}?.{b32,b64,u32,u64,s32,s64,f32,f64} [address], {b}, [barrier]",

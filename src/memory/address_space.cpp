@@ -173,6 +173,14 @@ bool AddressSpace::overlaps_live(uint64_t address, uint64_t bytes) const {
   return live_at(address) != nullptr || (next != nullptr && next->address - address < bytes);
 }
 
+std::vector<Allocation> AddressSpace::live() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<Allocation> all;
+  all.reserve(live_.size());
+  for (const auto& [address, allocation] : live_) all.push_back(allocation);
+  return all;
+}
+
 bool AddressSpace::any_host_visible() const {
   const std::shared_lock lock(mutex_);
   return host_visible_count_ > 0;

@@ -9,6 +9,7 @@
 #include <shared_mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "memory/reservation.h"
 #include "memory/storage.h"
@@ -74,6 +75,7 @@ class AddressSpace {
   // Whether `address` is not the program's own memory, whether or not it is allocated now.
   [[nodiscard]] bool owns(uint64_t address) const { return is_device_address(address) || storage_.contains(address); }
   [[nodiscard]] bool overlaps_live(uint64_t address, uint64_t bytes) const;
+  [[nodiscard]] std::vector<Allocation> live() const;
   [[nodiscard]] bool any_host_visible() const;
   [[nodiscard]] uint64_t bytes_in_use(unsigned device, Kind kind) const;
 

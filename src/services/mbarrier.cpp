@@ -25,7 +25,7 @@ class Use {
  public:
   Use(WarpCall& call, unsigned lane, uint64_t address) : call_(call), lane_(lane), address_(address) {
     if (address - abi::window(abi::Space::kShared) >= abi::kWindowBytes) {
-      misuse("uses an mbarrier that is not in shared memory");
+      call.fault(lane, abi::Fault::kIllegalAddress, "uses an mbarrier that is not in shared memory");
     }
   }
   Use(WarpCall& call, unsigned lane) : Use(call, lane, call.values[0][lane]) {}
@@ -57,7 +57,7 @@ class Use {
     update(state);
   }
 
-  [[noreturn]] void misuse(const std::string& text) const { call_.fault(lane_, abi::Fault::kIllegalInstruction, text); }
+  [[noreturn]] void misuse(const std::string& text) const { call_.fault(lane_, abi::Fault::kBarrierMisuse, text); }
 
  private:
   WarpCall& call_;

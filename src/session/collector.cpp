@@ -35,6 +35,11 @@ void Collector::receive(const Mailbox::Message& message) {
       asked_.erase(message.sender);
       if (!message.body.empty()) add_note(decode_finding(message.body));
       break;
+    case Topic::kEvent: {
+      const size_t space = message.body.find(' ');
+      events_.push_back({std::string(message.body.substr(0, space)), std::string(message.body.substr(space + 1))});
+      break;
+    }
     case Topic::kEnded:
       ended_.insert(message.sender);
       break;
@@ -42,6 +47,7 @@ void Collector::receive(const Mailbox::Message& message) {
 }
 
 void Collector::add_finding(report::Finding finding) {
+  if (options_.suppressions.cover(finding)) return;
   finding.replay = options_.replay;
   if (options_.allowed.contains(finding.cause)) {
     add_note(finding);
@@ -51,6 +57,7 @@ void Collector::add_finding(report::Finding finding) {
 }
 
 void Collector::add_note(const report::Finding& note) {
+  if (options_.suppressions.cover(note)) return;
   if (report_.add_note(note) && options_.console != nullptr) options_.console->print(note, report::Role::kNote);
 }
 

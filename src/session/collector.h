@@ -9,6 +9,8 @@
 
 #include "report/console.h"
 #include "report/report.h"
+#include "report/suppressions.h"
+#include "schedule/schedule.h"
 #include "session/mailbox.h"
 
 namespace gridlock::session {
@@ -20,6 +22,7 @@ class Collector {
     std::set<report::Cause> allowed;     // these become notes
     std::vector<std::string> replay;     // the command that repeats this run
     report::Console* console = nullptr;  // if set, everything is printed as it arrives
+    report::Suppressions suppressions;
   };
 
   explicit Collector(Options options);
@@ -38,6 +41,9 @@ class Collector {
   // Whether this process ended itself because of a hang.
   [[nodiscard]] bool ended_by_hang(pid_t process) const { return ended_.contains(process); }
 
+  // What a seeded run has told of itself, oldest first.
+  [[nodiscard]] const std::vector<schedule::Event>& events() const { return events_; }
+
   // Call it once, when no process is left.
   report::Report finish();
 
@@ -49,6 +55,7 @@ class Collector {
   std::unique_ptr<Mailbox> mailbox_ = Mailbox::create();
   report::Report report_;
   std::vector<Mailbox::Message> launches_;
+  std::vector<schedule::Event> events_;
   std::set<pid_t> listeners_;
   std::set<pid_t> asked_;
   std::set<pid_t> ended_;

@@ -136,7 +136,8 @@ supervisor::Plan plan_run(const ProgramOptions& options, const gpu::Gpu& gpu, co
       is_cuda_source(name) ? build_cuda_source(name, gpu.arch.cc.number(), options.nvcc_flags) : find_executable(name);
   check_executable(plan.command.program);
   for (const std::string& cause : options.allowed) plan.journal.allowed.insert(report::cause_named(cause).value());
-  if (!options.suppressions.empty()) plan.journal.suppressions.add(read_file(options.suppressions), options.suppressions);
+  if (!options.suppressions.empty())
+    plan.journal.suppressions.add(read_file(options.suppressions), options.suppressions);
   if (options.time_limit) plan.time_limit.emplace(*options.time_limit);
   return plan;
 }

@@ -17,10 +17,15 @@ struct ProgramOptions {
   unsigned devices = 1;
   std::optional<uint64_t> memory_bytes;
   std::optional<unsigned> jobs;
+  std::vector<std::string> checks;
   std::vector<std::string> allowed;
+  std::string suppressions;  // a file
   std::optional<double> time_limit;
   std::string nvcc_flags;
 };
+
+// The cores in this process's affinity mask, or fewer if its container has a CPU quota.
+unsigned usable_cores();
 
 // With --sms and --memory applied. Throws InputError.
 gpu::Gpu chosen_gpu(const ProgramOptions& options);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+
+#include "abi/names.h"
+
+namespace gridlock::abi {
+
+// Are the members' accesses before this meeting ordered before those after it? One that only exchanges registers
+// promises nothing about memory.
+inline bool orders_memory(const Position& meeting) {
+  const std::initializer_list<std::string_view> exchanges{"shfl", "vote", "match", "redux", "elect"};
+  return std::ranges::none_of(exchanges, [&](std::string_view name) { return meeting.opcode.starts_with(name); });
+}
+
+}  // namespace gridlock::abi

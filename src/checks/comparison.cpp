@@ -1,0 +1,236 @@
+#include "checks/comparison.h"
+
+#include <algorithm>
+#include <span>
+
+#include "checks/vectors.h"
+#include "support/numbers.h"
+#include "support/vectorised.h"
+
+namespace gridlock::checks {
+namespace {
+
+using Stamps = Vector<Stamp>;
+using Addresses = Vector<uint64_t>;
+using Slot = History::Slot;
+constexpr uint32_t kWord = History::kWordBytes;
+
+// How much an earlier access is worth keeping: the further away its thread, the less can order it before later ones.
+enum Worth : uint8_t { kNothing, kOrderedWrite, kOtherLane, kOtherWarp, kOtherBlock, kOtherTask, kWriteBonus };
+
+// The shadow of one word for each of 32 places. Places with consecutive words form a run, and move as one vector.
+class Cells {
+ public:
+  [[gnu::always_inline]] Cells(History& history, const Addresses& words, LaneMask places) : history_(history) {
+    const LaneMask continuing = words.equal({words.shifted().raw + kWord}) & words.with_any(History::kPageBytes - 1);
+    for (LaneMask starts = places & ~(continuing & places << 1); starts != 0;) {
+      const unsigned first = first_lane(starts);
+      starts &= starts - 1;
+      const uint64_t address = words.raw[first];
+      History::Page& page = history.page(address);
+      const LaneMask run = places & (kAllLanes << first) & ((starts & -starts) - 1);
+      runs_[count_++] = {&page, run, static_cast<int32_t>(address % History::kPageBytes / kWord - first)};
+      if (page.split) split_places_ |= run;
+    }
+  }
+
+  // Whether two places may have one word.
+  [[nodiscard]] bool may_overlap() const { return count_ > 1; }
+  [[nodiscard]] LaneMask split_places() const { return split_places_; }
+  void split() {
+    for (const Run& run : runs()) {
+      if (!run.page->split) history_.split(*run.page);
+    }
+  }
+
+  [[nodiscard, gnu::always_inline]] Stamps load(unsigned byte, Slot slot, LaneMask places) const {
+    Stamps stamps{};
+    for (const Run& run : runs()) {
+      if (const Stamp* plane = run.page->planes[byte][slot]) stamps.load(run.places & places, plane + run.offset);
+    }
+    return stamps;
+  }
+
+  // Where places overlap, the last one's stamp stays.
+  [[gnu::always_inline]] void store(unsigned byte, Slot slot, LaneMask places, const Stamps& stamps) {
+    if (places == 0) return;
+    for (const Run& run : runs()) {
+      if ((run.places & places) == 0) continue;
+      Stamp*& plane = run.page->planes[byte][slot];
+      if (plane == nullptr) plane = history_.new_stamps();
+      stamps.store(run.places & places, plane + run.offset);
+    }
+  }
+
+ private:
+  struct Run {
+    History::Page* page;
+    LaneMask places;
+    int32_t offset;  // of place 0 in the page, in words
+  };
+  [[nodiscard]] std::span<const Run> runs() const { return {runs_.data(), count_}; }
+
+  History& history_;
+  PerLane<Run> runs_;
+  size_t count_ = 0;
+  LaneMask split_places_ = 0;
+};
+
+class Comparison {
+ public:
+  // `lanes` says which lane acts at each place.
+  [[gnu::always_inline]] Comparison(const Visit& visit, const Stamps& lanes)
+      : visit_(visit),
+        record_(visit.record),
+        own_{lanes.raw | visit.history.add(record_)},
+        floor_(visit.task.follows_all ? visit.history.mark() : visit.history.floor()) {}
+
+  [[gnu::always_inline]] void words(const Addresses& addresses, LaneMask places) {
+    Cells cells(visit_.history, addresses, places);
+    for (unsigned byte = 0; byte < kWord && places != 0; ++byte, places = cells.split_places())
+      compare(cells, addresses, byte, places);
+  }
+
+  [[gnu::always_inline]] void bytes(const Addresses& addresses, LaneMask places) {
+    const Addresses aligned{addresses.raw & ~uint64_t{kWord - 1}};
+    for (unsigned byte = 0; byte < kWord; ++byte) {
+      const LaneMask there = places & addresses.equal({aligned.raw + byte});
+      if (there == 0) continue;
+      Cells cells(visit_.history, aligned, there);
+      cells.split();
+      compare(cells, aligned, byte, there);
+    }
+  }
+
+ private:
+  struct Step {
+    const Addresses& words;
+    unsigned byte;
+    LaneMask places;
+  };
+
+  [[gnu::always_inline]] void compare(Cells& cells, const Addresses& words, unsigned byte, LaneMask places) {
+    const Step step{words, byte, places};
+    const Stamps written = cells.load(byte, History::kWrite, places);
+    const Stamps recent = cells.load(byte, History::kRecent, places);
+    const Stamps older = cells.load(byte, History::kOlder, places);
+    const Stamps written_worth = judge(step, written);
+    const Stamps recent_worth = judge(step, recent);
+    const Stamps older_worth = judge(step, older);
+
+    const bool plain_write = record_.writes && !record_.strong;
+    const Slot slot = plain_write ? History::kWrite : History::kRecent;
+    const LaneMask demoted = ~older_worth.at_least(plain_write ? written_worth : recent_worth);
+    cells.store(byte, History::kOlder, demoted, plain_write ? written : recent);
+    cells.store(byte, slot, places, own_);
+    if (!cells.may_overlap()) return;
+
+    const Stamps stored = cells.load(byte, slot, places);
+    const LaneMask overwritten = places & ~stored.equal(own_);
+    cells.store(byte, History::kOlder, overwritten & ~demoted & ~older_worth.at_least(kOtherLane), own_);
+    for (const unsigned place : EachLane{plain_write ? overwritten : 0}) {
+      visit_.handler.handle({record_, own_.raw[place] & kLaneBits, record_, stored.raw[place] & kLaneBits,
+                             words.raw[place] + byte, true});
+    }
+  }
+
+  // Reports the conflicts with these earlier accesses, one record at a time, and returns their Worth.
+  [[gnu::always_inline]] Stamps judge(const Step& step, const Stamps& stamps) {
+    Stamps worth{};
+    for (LaneMask left = step.places & stamps.at_least(floor_); left != 0;) {
+      const Stamp stamp = stamps.raw[first_lane(left)] | kLaneBits;
+      const LaneMask alike = left & Stamps{stamps.raw | kLaneBits}.equal(stamp);
+      left &= ~alike;
+      const Record& earlier = visit_.history.record(stamp);
+      const LaneMask unordered = find_unordered(earlier, stamps, alike);
+      if (earlier.writes && earlier.strong && !record_.writes) worth.set(alike, kOrderedWrite);
+      if (unordered == 0) continue;
+      worth.set(unordered, distance_to(earlier) + (earlier.writes ? kWriteBonus : 0));
+      if (!earlier.writes && !record_.writes) continue;
+      if (earlier.strong && record_.strong && are_in_scope(visit_.timeline, earlier, record_)) continue;
+      for (const unsigned place : EachLane{unordered}) {
+        visit_.handler.handle({earlier, stamps.raw[place] & kLaneBits, record_, own_.raw[place] & kLaneBits,
+                               step.words.raw[place] + step.byte, false});
+      }
+    }
+    return worth;
+  }
+
+  [[nodiscard]] Worth distance_to(const Record& earlier) const {
+    if (earlier.task != record_.task) return kOtherTask;
+    if (earlier.block != record_.block) return kOtherBlock;
+    return earlier.warp != record_.warp ? kOtherWarp : kOtherLane;
+  }
+
+  [[nodiscard, gnu::always_inline]] LaneMask find_unordered(const Record& earlier, const Stamps& stamps,
+                                                            LaneMask places) const {
+    const BlockOrder* block = visit_.block;
+    const Worth distance = distance_to(earlier);
+    if (distance == kOtherTask) {
+      if (visit_.timeline.task(earlier.task).is_over_in(visit_.task.known)) return 0;
+    } else if (block == nullptr) {
+      return 0;
+    } else if (distance != kOtherBlock && earlier.actor == kThreads) {
+      if (earlier.time < block->block_time()) return 0;
+      if (distance == kOtherLane) {
+        if (earlier.time < block->warp_time(record_.warp)) return 0;
+        places &= Stamps{stamps.raw ^ own_.raw}.with_any(kLaneBits);
+      }
+    }
+    if (places == 0 || (distance != kOtherTask && !block->has_views())) return places;
+    const Task& theirs = visit_.timeline.task(earlier.task);
+    for (const unsigned place : EachLane{places}) {
+      const unsigned their_lane = stamps.raw[place] & kLaneBits;
+      if (block != nullptr ? block->knows(record_.warp, own_.raw[place] & kLaneBits, theirs, earlier, their_lane)
+                           : covers(visit_.task.known, theirs, earlier, their_lane))
+        places &= ~lane_bit(place);
+    }
+    return places;
+  }
+
+  const Visit& visit_;
+  const Record record_;
+  const Stamps own_;
+  const Stamp floor_;
+};
+
+}  // namespace
+
+bool are_in_scope(const Timeline& timeline, const Record& one, const Record& other) {
+  const abi::Scope scope = one.scope < other.scope ? one.scope : other.scope;
+  if (scope == abi::Scope::kSystem || (one.task == other.task && scope == abi::Scope::kGpu)) return true;
+  const Task& task = timeline.task(one.task);
+  if (scope == abi::Scope::kGpu) return task.device == timeline.task(other.task).device;
+  if (one.task != other.task) return false;
+  return one.block == other.block ||
+         (scope == abi::Scope::kCluster && task.cluster_of(one.block) == task.cluster_of(other.block));
+}
+
+GRIDLOCK_VECTORISED void compare_lanes(const Visit& visit, const PerLane<uint64_t>& addresses, uint64_t address_mask,
+                                       uint32_t bytes, LaneMask lanes) {
+  Comparison comparison(visit, Stamps::lane_numbers());
+  const Addresses starts{Addresses::from(addresses.data()).raw & address_mask};
+  if (visit.record.strong || !visit.record.writes) {
+    // Of neighbours that read one address, there is room for two.
+    const LaneMask repeats = lanes & lanes << 1 & starts.equal(starts.shifted());
+    lanes &= ~(repeats & repeats >> 1);
+  }
+  for (uint32_t offset = 0; bytes < kWord && offset < bytes; ++offset) comparison.bytes({starts.raw + offset}, lanes);
+  for (uint32_t offset = 0; offset + kWord <= bytes; offset += kWord) comparison.words({starts.raw + offset}, lanes);
+}
+
+GRIDLOCK_VECTORISED void compare_stretch(const Visit& visit, uint64_t address, uint64_t bytes, unsigned lane) {
+  Comparison comparison(visit, {Stamps::Raw(lane)});
+  const Addresses places = Addresses::lane_numbers();
+  for (const uint64_t end = address + bytes; address < end;) {
+    const uint64_t words = address % kWord == 0 ? std::min<uint64_t>((end - address) / kWord, kWarpSize) : 0;
+    if (words == 0) {
+      comparison.bytes({places.raw + address++}, 1);
+    } else {
+      comparison.words({places.raw * kWord + address}, low_bits(words));
+      address += words * kWord;
+    }
+  }
+}
+
+}  // namespace gridlock::checks

@@ -1,0 +1,202 @@
+// A kernel's accesses, and the synchronisation that goes through memory.
+#include <cstring>
+
+#include "checks/races.h"
+#include "checks/shared_places.h"
+#include "engine/shared_names.h"
+
+namespace gridlock::checks {
+namespace {
+
+using abi::Order;
+using abi::Space;
+
+// Of the services that copy in bulk.
+constexpr size_t kMbarrierOperand = 1;
+
+}  // namespace
+
+// One event.
+class Races::Touch final : ConflictHandler {
+ public:
+  Touch(Races& races, ClusterState& state, const engine::Block& block, uint32_t warp, const engine::Accesses& accesses)
+      : races_(races),
+        state_(state),
+        block_(block),
+        order_(state.blocks[rank_of(block)]),
+        warp_(warp),
+        accesses_(accesses),
+        role_((*state.roles)[accesses.site]),
+        is_shared_(accesses.access.space == Space::kShared),
+        by_service_(block.grid().info().sites[accesses.site].kind == abi::Site::Kind::kService) {}
+
+  // An acquire is ordered after what it acquires, and a release is part of what it publishes.
+  void run() {
+    const bool strong = accesses_.access.order != Order::kWeak;
+    const bool on_mbarrier = strong && by_service_ && !(accesses_.reads && accesses_.writes);
+    if (strong && !on_mbarrier && accesses_.reads) read_flags();
+    compare(strong && role_ != Role::kMbarrierInit, on_mbarrier ? uint16_t{kThreads} : actor());
+    if (on_mbarrier) return use_mbarrier(first_lane(accesses_.lanes));
+    if (strong && accesses_.writes && !by_service_) write_flags();
+  }
+
+ private:
+  [[nodiscard]] uint64_t place(unsigned lane) const {
+    return is_shared_ ? place_in_cluster(block_, accesses_.address(lane)) : accesses_.address(lane);
+  }
+
+  [[nodiscard]] uint16_t actor() const {
+    if (role_ == Role::kCopy) return kCopies;
+    if (role_ == Role::kBulkCopy) return accesses_.writes ? kBulkWrites : kBulkReads;
+    return role_ == Role::kSignallingCopy ? state_.signalled[first_lane(accesses_.lanes)] : uint16_t{kThreads};
+  }
+
+  void compare(bool strong, uint16_t actor) {
+    state_.has_copied |= actor != kThreads;
+    const Record record{order_.task().number,        order_.index(),         order_.now(), accesses_.site,  actor,
+                        static_cast<uint8_t>(warp_), accesses_.access.scope, strong,       accesses_.writes};
+    const Visit visit{races_.timeline_, order_.task(), &order_, is_shared_ ? state_.shared : races_.global_,
+                      record,           *this};
+    const unsigned first = first_lane(accesses_.lanes);
+    if (by_service_) return compare_stretch(visit, place(first), accesses_.bytes, first);
+    if (!is_shared_) return compare_lanes(visit, accesses_.addresses, ~uint64_t{0}, accesses_.bytes, accesses_.lanes);
+    if (state_.blocks.size() == 1)
+      return compare_lanes(visit, accesses_.addresses, low_bits(abi::kSharedRankShift), accesses_.bytes,
+                           accesses_.lanes);
+    PerLane<uint64_t> places;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) places[lane] = place(lane);
+    compare_lanes(visit, places, ~uint64_t{0}, accesses_.bytes, accesses_.lanes);
+  }
+
+  [[nodiscard]] Flags& flags() const { return is_shared_ ? state_.flags : races_.flags_; }
+
+  [[nodiscard]] Flags::Party party(unsigned lane) const {
+    const Task& task = order_.task();
+    return {{task.first_block + order_.index(), task.first_block + state_.blocks[0].index(), task.device, 0},
+            warp_ * kWarpSize + lane,
+            accesses_.access.scope};
+  }
+
+  void see(unsigned lane, const ByScope& clocks) {
+    if (std::ranges::all_of(clocks, &Clock::empty)) return;
+    View view;
+    if (acquires(accesses_.access.order)) {
+      for (const Clock& clock : clocks) view.known.join(clock);
+    } else {
+      view.seen = clocks;
+    }
+    order_.take(warp_, lane_bit(lane), view);
+  }
+
+  void read_flag(unsigned lane) { see(lane, flags().read(place(lane), accesses_.bytes, party(lane))); }
+
+  void read_flags() {
+    for (const unsigned lane : EachLane{flags().empty() ? 0 : accesses_.lanes}) read_flag(lane);
+  }
+
+  void write_flags() {
+    if (flags().empty() && !order_.has_views() && !releases(accesses_.access.order)) return;
+    for (const unsigned lane : EachLane{accesses_.lanes}) {
+      // A lane's update sees those of the lanes before it.
+      if (accesses_.reads && lane != first_lane(accesses_.lanes)) read_flag(lane);
+      const ByScope clocks = order_.published(warp_, lane, accesses_.access.order);
+      flags().write(place(lane), accesses_.bytes, party(lane), clocks, accesses_.reads);
+      if (!is_shared_ && !clocks.back().empty() && accesses_.access.scope == abi::Scope::kSystem)
+        tell_host(lane, clocks.back());
+    }
+  }
+
+  // The host's own reads cannot be watched, so it is taken to see every flag that it can.
+  void tell_host(unsigned lane, const Clock& clock) {
+    const auto region = races_.memory_.resolve(place(lane));
+    if (region && region->host_visible) races_.timeline_.tell_host(clock);
+  }
+
+  void use_mbarrier(unsigned lane) {
+    ClusterState::Phases& barrier = state_.mbarriers[place(lane)];
+    if (!accesses_.writes) {
+      if (acquires(accesses_.access.order)) order_.take(warp_, lane_bit(lane), barrier.completed);
+      return;
+    }
+    if (role_ == Role::kMbarrierInit) {
+      barrier = {};
+      return;
+    }
+    if (role_ == Role::kArriveAfterCopies) {
+      barrier.gathering.known.join(order_.completion(warp_, lane, kCopies));
+    } else {
+      barrier.gathering.join(order_.share(warp_, lane_bit(lane)));
+    }
+    if (role_ == Role::kSignallingCopy) barrier.gathering.known.join(order_.completion(warp_, lane, actor()));
+    abi::Mbarrier after;
+    std::memcpy(&after, accesses_.data, sizeof after);
+    if (std::exchange(barrier.number, unsigned{after.phase}) != after.phase) barrier.complete();
+  }
+
+  [[nodiscard]] const std::byte* storage_of(unsigned lane) const {
+    const uint64_t at = place(lane);
+    if (is_shared_)
+      return block_.cluster().blocks()[at >> abi::kSharedRankShift].shared() + (at & low_bits(abi::kSharedRankShift));
+    const auto region = races_.memory_.resolve(at);
+    return region ? region->storage + (at - region->address) : nullptr;
+  }
+
+  [[nodiscard]] bool writes_same_value(const Conflict& conflict) const {
+    if (!conflict.earlier.writes || accesses_.reads) return false;
+    const std::byte* present = conflict.simultaneous ? nullptr : storage_of(conflict.later_lane);
+    if (!conflict.simultaneous && present == nullptr) return false;
+    for (uint32_t offset = 0; offset < accesses_.bytes; ++offset) {
+      const std::byte other = present == nullptr ? accesses_.stored(conflict.earlier_lane, offset) : present[offset];
+      if (other != accesses_.stored(conflict.later_lane, offset)) return false;
+    }
+    return true;
+  }
+
+  // A copy may set the flag that a running kernel polls, after the copies of the data.
+  void see_copy(unsigned lane, const Task& copy) {
+    ByScope clocks;
+    Clock& clock = clocks[std::min(static_cast<size_t>(accesses_.access.scope), static_cast<size_t>(abi::Scope::kGpu))];
+    clock = copy.known;
+    clock.raise(agent_of_stream(copy.stream), copy.count);
+    if (accesses_.reads) see(lane, clocks);
+  }
+
+  void handle(const Conflict& conflict) override {
+    const Task& theirs = races_.timeline_.task(conflict.earlier.task);
+    if (conflict.later.strong && !theirs.program) return see_copy(conflict.later_lane, theirs);
+    const uint64_t address = accesses_.address(conflict.later_lane) + (conflict.address - place(conflict.later_lane));
+    const bool same_value = writes_same_value(conflict);
+    if (same_value && is_shared_ && is_reserved(conflict.address)) return;
+    races_.log_.add(conflict, same_value, [this, address] {
+      return is_shared_ ? engine::describe_shared(block_.grid(), address) : races_.memory_.describe(address);
+    });
+  }
+
+  Races& races_;
+  ClusterState& state_;
+  const engine::Block& block_;
+  BlockOrder& order_;
+  uint32_t warp_;
+  const engine::Accesses& accesses_;
+  Role role_;
+  bool is_shared_;
+  bool by_service_;
+};
+
+void Races::calling(const engine::Block& block, uint32_t /*warp*/, uint32_t site, LaneMask lanes,
+                    const PerLane<uint64_t>* operands) {
+  const std::scoped_lock lock(mutex_);
+  ClusterState* state = state_of(block.cluster());
+  if (state == nullptr || (*state->roles)[site] != Role::kSignallingCopy) return;
+  for (const unsigned lane : EachLane{lanes})
+    state->signalled[lane] =
+        kFirstMbarrier + operands[kMbarrierOperand][lane] / sizeof(abi::Mbarrier) % kMbarrierActors;
+}
+
+void Races::touching(const engine::Block& block, uint32_t warp, const engine::Accesses& accesses) {
+  if (accesses.access.space != Space::kGlobal && accesses.access.space != Space::kShared) return;
+  const std::scoped_lock lock(mutex_);
+  if (ClusterState* state = state_of(block.cluster())) Touch(*this, *state, block, warp, accesses).run();
+}
+
+}  // namespace gridlock::checks

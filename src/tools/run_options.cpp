@@ -1,0 +1,97 @@
+#include "tools/run_options.h"
+
+#include <CLI/App.hpp>
+
+#include "gpu/catalogue.h"
+#include "report/json.h"
+#include "support/text.h"
+
+namespace gridlock::tools {
+namespace {
+
+constexpr unsigned kMostDevices = 64;
+constexpr unsigned kMostJobs = 4096;
+constexpr double kLongestTimeLimit = 1e9;
+
+CLI::Validator seconds() {
+  const auto check = [](const std::string& text) {
+    double value = 0;
+    const bool is_valid = CLI::detail::lexical_cast(text, value) && value > 0 && value < kLongestTimeLimit;
+    return is_valid ? "" : text + " is not a positive number of seconds";
+  };
+  return {check, ""};
+}
+
+CLI::Validator between(unsigned least, unsigned most) { return CLI::Range(least, most).description(""); }
+
+// CLI11 would take "-1" for the largest number.
+CLI::Validator whole() {
+  return {[](const std::string& text) { return whole_number<uint64_t>(text) ? "" : text + " is not a whole number"; },
+          ""};
+}
+
+}  // namespace
+
+void add_run_options(CLI::App& verb, RunOptions& options) {
+  options.gpu = gpu::kDefaultGpu;
+  verb.add_option("--gpu", options.gpu, "An id or name from `gridlock gpus`, or a TOML file (default: h100)")
+      ->type_name("ID");
+  verb.add_option("--sms", options.sms, "Only N SMs are available, as under MPS")->type_name("N");
+  verb.add_option("--devices", options.devices, "N such GPUs")->type_name("N")->check(between(1, kMostDevices));
+  verb.add_option("--memory", options.memory_bytes, "Each GPU's memory, such as 512MiB or 16G")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(CLI::Range(uint64_t{1}, uint64_t{1} << 42).description(""));
+  verb.add_option("--jobs", options.jobs, "CPU threads (default: the cores that this process may use)")
+      ->type_name("N")
+      ->check(between(1, kMostJobs));
+  verb.add_option("--seed", options.seed, "One reproducible schedule")->type_name("N")->check(whole());
+  verb.add_option_function<std::string>(
+          "--order",
+          [&options](const std::string& name) {
+            options.order = name == "any" ? schedule::Order::kAny : schedule::Order::kIndex;
+          },
+          "Place blocks in index order, as NVIDIA's GPUs do; or blocks and ready grids in any order, as CUDA allows")
+      ->type_name("index|any")
+      ->check(CLI::IsMember({"index", "any"}).description(""));
+  verb.add_option("--check", options.checks, "Also look for races, uninit, leaks, or all")
+      ->type_name("LIST")
+      ->delimiter(',')
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->check(CLI::IsMember({"races", "uninit", "leaks", "all"}).description(""));
+  verb.add_option("--suppress", options.suppressions, "Drop the findings that the file's CAUSE:PATTERN lines name")
+      ->type_name("FILE");
+  verb.add_option("--allow", options.allowed, "Causes that are reported as notes and do not fail the run")
+      ->type_name("LIST")
+      ->delimiter(',')
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->check(CLI::IsMember(report::verdict_names()).description(""));
+  verb.add_option("--time-limit", options.time_limit, "Stop after this long, and say where everything stands")
+      ->type_name("SECONDS")
+      ->check(seconds());
+  verb.add_option("--report", options.report, "Write the JSON report")->type_name("FILE");
+  verb.add_option("--nvcc-flags", options.nvcc_flags, "More flags for compiling a .cu file")->type_name("'FLAGS'");
+}
+
+ReportFiles::ReportFiles(const RunOptions& options) {
+  if (!options.report.empty()) json_.emplace(options.report);
+}
+
+void ReportFiles::write(const report::Report& report) const {
+  if (json_) json_->write(report::to_json_text(report));
+}
+
+bool say_if_no_kernel_ran(report::Report& report, report::Console& console) {
+  if (!report.launches().empty() || report.outcome() != report::Outcome::kPass) return false;
+  const report::Finding note{.message = "no kernel ran, so nothing was checked"};
+  report.add_note(note);
+  console.print(note, report::Role::kNote);
+  return true;
+}
+
+int exit_status_of(const report::Report& report) {
+  const report::Outcome outcome = report.outcome();
+  return outcome == report::Outcome::kPass ? report.program_exit.value_or(0) : report::exit_status_of(outcome);
+}
+
+}  // namespace gridlock::tools
