@@ -1,4 +1,4 @@
-// Kernels that launch kernels. Without arguments, this passes on an H100 too.
+// Kernels that launch kernels. Without arguments, an H100 passes too, except that its cudaMemsetAsync leaves zeros.
 // nvcc: -arch=sm_75 -rdc=true -lineinfo
 // run: => pass
 // run: -- concurrent => pass

@@ -74,6 +74,12 @@ __global__ void blending(Texture line, Texture plane, Texture volume) {
   CHECK(around.x == value(2, 2) && around.y == value(3, 2) && around.z == value(3, 1) && around.w == value(2, 1));
 }
 
+// Of the eight texels around this point only the last is inside. Its exact weight would be 18.6 in 256.
+__global__ void weights(Texture bordered) {
+  const float sample = tex3D<float>(bordered, 58 / 256.0f - 0.5f, 109 / 256.0f - 0.5f, 193 / 256.0f - 0.5f);
+  CHECK(sample == (19 * value(0) - 237 * 7) / 256);
+}
+
 __global__ void shapes(Texture layers, Texture cube, Texture levels) {
   CHECK(tex2DLayered<float>(layers, 3, 2, threadIdx.x) == value(3, 2, min(threadIdx.x, kDepth - 1)));
   CHECK(texCubemap<float>(cube, 1, 0.3f, 0.6f) == value(0, 1, 0));
@@ -160,6 +166,7 @@ int main(int count, char** arguments) {
   OK(cudaDestroyTextureObject(clamp));
   const auto blended = [](cudaResourceDesc resource) { return texture(resource, cudaAddressModeClamp, true); };
   blending<<<1, 256>>>(blended(array_of({kWidth, 0, 0})), blended(plane), blended(array_of({kWidth, kHeight, kDepth})));
+  weights<<<1, 1>>>(texture(array_of({kWidth, kHeight, kDepth}), cudaAddressModeBorder, true));
   shapes<<<1, 8>>>(texture(array_of({kWidth, kHeight, kDepth}, cudaArrayLayered)),
                    texture(array_of({4, 4, 6}, cudaArrayCubemap), cudaAddressModeClamp, false, true),
                    texture(mipmap(), cudaAddressModeClamp, true, true));
