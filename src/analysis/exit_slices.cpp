@@ -11,7 +11,7 @@ using namespace ir;
 using abi::Effect;
 
 // A counter with no more bits than this comes round again soon enough to be seen.
-constexpr unsigned kRepeatingBits = 12;
+constexpr unsigned kRepeatingBits = 16;
 
 bool writes_memory(const abi::Site& site) {
   return site.kind == abi::Site::Kind::kStore || site.kind == abi::Site::Kind::kAtomic ||
@@ -40,8 +40,9 @@ class Slicer {
       loop.polls |= site.effect == Effect::kSleep;
       if (writes_memory(site) && !loop.counted) loop.writes.push_back(follow_write(instruction, block));
     });
+    if (only_rereads(loop)) loop.polls = loop.cooperates = true;
     // One thread may poll for a whole block, and pass on what it saw through shared memory.
-    loop.polls |= loop.cooperates && has_barrier_ && !loop.counted;
+    loop.polls |= loop.cooperates && has_barrier_ && (!loop.counted || relays_a_poll(loop));
     return loop;
   }
 
@@ -166,6 +167,40 @@ class Slicer {
       }
     }
     return found;
+  }
+
+  [[nodiscard]] bool relays_a_poll(const abi::Loop& loop) const {
+    bool polls_one_place = false;
+    for_each_site([&](const Instruction& instruction, BlockId /*block*/, const abi::Site& site) {
+      polls_one_place |= instruction.op == Op::kLoad && site.observes() && site.access.space != abi::Space::kShared &&
+                         is_invariant(instruction.operands[0]);
+    });
+    const auto is_shared_load = [&](uint32_t site) {
+      return sites_.all()[site].kind == abi::Site::Kind::kLoad &&
+             sites_.all()[site].access.space == abi::Space::kShared;
+    };
+    return polls_one_place && std::ranges::any_of(loop.exits.sites, is_shared_load);
+  }
+
+  // Older code polls with plain loads, kept in the loop by a fence or by inline assembly. Such a loop tests one place
+  // again and again, and unlike one that reloads its bound, it does nothing else with memory.
+  [[nodiscard]] bool only_rereads(const abi::Loop& loop) const {
+    bool rereads = false;
+    bool does_more = false;
+    for_each_site([&](const Instruction& instruction, BlockId /*block*/, const abi::Site& site) {
+      if (!is_access(instruction.op) || site.access.space == abi::Space::kLocal) return;
+      const bool decides = std::ranges::count(loop.exits.sites, sites_.of(instruction)) > 0;
+      const bool same_place = instruction.op == Op::kLoad && decides && is_invariant(instruction.operands[0]);
+      (same_place ? rereads : does_more) = true;
+    });
+    return rereads && !does_more;
+  }
+
+  [[nodiscard]] bool is_invariant(ValueId value) const {
+    const Instruction& instruction = definitions_[value];
+    return !inside(definitions_.block(value)) ||
+           (instruction.op == Op::kAdd && definitions_.constant(instruction.operands[1]) &&
+            is_invariant(instruction.operands[0]));
   }
 
   [[nodiscard]] bool is_counter(const Instruction& phi) const {

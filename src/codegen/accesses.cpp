@@ -1,6 +1,9 @@
 #include "codegen/accesses.h"
 
+#include <numeric>
+
 #include "codegen/arithmetic.h"
+#include "codegen/local_memory.h"
 #include "codegen/transfers.h"
 
 namespace gridlock::codegen {
@@ -13,24 +16,31 @@ using ir::ValueId;
 
 // The widest stretch of memory that one inline check covers.
 constexpr int64_t kWidestSpan = int64_t{1} << 30;
+// No Bounds has a higher limit.
+constexpr uint64_t kMostIndices = uint64_t{1} << 30;
 
 class AccessEmitter {
  public:
-  AccessEmitter(Emitter& emitter, Values& values, const analysis::Plan& plan, const ir::Instruction& access,
-                abi::Site& site)
+  AccessEmitter(Emitter& emitter, Values& values, const analysis::Plan& plan, const Run& run, abi::Site& site)
       : e_(emitter),
         values_(values),
         plan_(plan),
-        access_(access),
+        run_(run),
+        access_(*run.leader),
         site_(site),
-        address_(access.operands[0]),
-        data_(accessed_values(access)),
+        address_(access_.operands[0]),
+        data_(accessed_values(access_)),
         elements_{values.type(data_[0]), site.elements, site.element_bytes},
-        bytes_(site.elements * site.element_bytes) {}
+        bytes_(site.bytes()),
+        least_(std::ranges::min(run.members, {}, &Run::Member::offset).offset),
+        extent_(std::ranges::max(run.members, {}, &Run::Member::offset).offset - least_ + bytes_) {}
 
   void emit(bool by_engine) {
-    std::vector<Parts> results = by_engine || !has_short_cut() ? values_.ask_engine(access_) : with_short_cut();
-    for (size_t index = 0; index < results.size(); ++index) values_.define(access_.results[index], results[index]);
+    const std::vector<Parts> results = by_engine || !has_short_cut() ? through_engine() : with_short_cut();
+    size_t index = 0;
+    for (const Run::Member& member : run_.members) {
+      for (const ValueId result : member.access->results) values_.define(result, results[index++]);
+    }
   }
 
  private:
@@ -47,7 +57,7 @@ class AccessEmitter {
   [[nodiscard]] bool has_short_cut() const {
     if (access_.op == Op::kAtomic) return space() == Space::kShared && site_.elements == 1 && plain_update();
     if (abi::has_wide_addresses(space())) return access_.access.order == abi::Order::kWeak;
-    if (space() == Space::kLocal) return site_.element_bytes >= abi::kLocalWord;
+    if (space() == Space::kLocal) return site_.element_bytes >= abi::kLocalWord || bytes_ <= abi::kLocalWord;
     return space() == Space::kShared || access_.op == Op::kLoad;
   }
 
@@ -57,6 +67,16 @@ class AccessEmitter {
                                Op::kMaxUnsigned, Op::kAnd,       Op::kOr,          Op::kXor};
     const auto index = static_cast<size_t>(access_.access.atomic);
     return index < std::size(kUpdates) ? std::optional(kUpdates[index]) : std::nullopt;
+  }
+
+  std::vector<Parts> through_engine() {
+    std::vector<Parts> results;
+    for (const Run::Member& member : run_.members) {
+      Value* address = values_.vector(address_);
+      if (member.offset != 0) address = e_.CreateAdd(address, Emitter::number(address, member.offset));
+      std::ranges::move(values_.ask_engine(*member.access, address), std::back_inserter(results));
+    }
+    return results;
   }
 
   std::vector<Parts> short_cut() {
@@ -73,7 +93,7 @@ class AccessEmitter {
     BasicBlock* quick = e_.GetInsertBlock();
     e_.SetInsertPoint(doubtful_);
     std::vector<Parts> judged;
-    values_.aside([&] { judged = values_.ask_engine(access_); });
+    values_.aside([&] { judged = through_engine(); });
     return join_paths(e_, quick, results, judged);
   }
 
@@ -124,28 +144,37 @@ class AccessEmitter {
     if (abi::has_wide_addresses(space()) || !values_.shape(address_).is_affine()) return false;
     const analysis::Range range = plan_.divergence.range(address_);
     const auto [begin, end] = fixed_extent();
-    return range.low >= begin && range.high + bytes_ <= end &&
+    return static_cast<int64_t>(range.low) + least_ >= begin && range.high + least_ + extent_ <= end &&
            alignment_bits(values_.shape(address_)) >= static_cast<unsigned>(std::countr_zero(bytes_));
   }
 
-  Value* is_within(Value* offset, Value* limit) {
+  // A misaligned offset becomes a huge index.
+  Value* to_index(Value* offset) {
     Value* turn = Emitter::number(offset, std::countr_zero(bytes_));
-    Value* index = e_.CreateIntrinsic(llvm::Intrinsic::fshr, {offset->getType()}, {offset, offset, turn});
-    return e_.CreateICmpULT(index, offset->getType()->isVectorTy() ? e_.splat(limit) : limit);
+    return e_.CreateIntrinsic(llvm::Intrinsic::fshr, {offset->getType()}, {offset, offset, turn});
+  }
+
+  Value* is_within(Value* offset, Value* limit) {
+    return e_.CreateICmpULT(to_index(offset), offset->getType()->isVectorTy() ? e_.splat(limit) : limit);
   }
 
   // Each lane's distance from `storage`, checked in the active lanes.
   Value* checked_offsets(const Bounds& within) {
     Value* offsets = e_.CreateSub(values_.vector(address_), e_.splat(within.start));
-    if (!is_always_good()) require(e_.CreateIsNull(e_.active_where(e_.CreateNot(is_within(offsets, within.limit)))));
+    if (is_always_good()) return offsets;
+    Value* lowest = e_.CreateAdd(offsets, Emitter::number(offsets, least_));
+    require(e_.CreateIsNull(e_.active_where(e_.CreateNot(is_within(lowest, within.limit)))));
     return offsets;
   }
 
   [[nodiscard]] bool follows_pattern() const {
     const Shape& shape = values_.shape(address_);
-    return shape.kind != Shape::Kind::kVarying && std::ranges::all_of(shape.offsets, [&](int64_t offset) {
-             return offset % bytes_ == 0 && offset > -kWidestSpan && offset < kWidestSpan;
-           });
+    const auto is_regular = [&](int64_t offset) { return offset % bytes_ == 0 && std::abs(offset) < kWidestSpan; };
+    if (shape.kind == Shape::Kind::kVarying || !std::ranges::all_of(shape.offsets, is_regular)) return false;
+    // Lanes that are switched off along a diagonal or a column often lie far outside the array.
+    const auto [least, greatest] = extremes(shape.offsets);
+    const bool scalars = access_.op == Op::kLoad && values_.shape(data_[0]).is_affine();
+    return e_.all_active() || scalars || is_always_good() || greatest - least + extent_ <= abi::kSharedPadding;
   }
 
   Pattern checked_pattern() {
@@ -155,22 +184,23 @@ class AccessEmitter {
     };
     int64_t span = 0;
     for (unsigned first = 0; first < kWarpSize; first += shape.group) {
-      span = std::max(span, group_extremes(first).second - group_extremes(first).first + bytes_);
+      span = std::max(span, group_extremes(first).second - group_extremes(first).first + extent_);
     }
     const Bounds within = bounds(span);
     Pattern pattern{.offsets = shape.offsets};
-    Parts good{values_.did_not_wrap(address_)};
+    Value* farthest = nullptr;
     for (unsigned first = 0; first < kWarpSize; first += shape.group) {
       Value* offset = e_.CreateSub(values_.lane(address_, first), within.start);
-      good.push_back(
-          is_within(e_.CreateAdd(offset, Emitter::number(offset, group_extremes(first).first)), within.limit));
+      Value* index = to_index(e_.CreateAdd(offset, Emitter::number(offset, group_extremes(first).first + least_)));
+      farthest = first == 0 ? index : e_.CreateBinaryIntrinsic(llvm::Intrinsic::umax, farthest, index);
       pattern.pointers.push_back(e_.CreatePtrAdd(within.storage, offset));
     }
     if (is_always_good()) return pattern;
+    Value* good = e_.CreateAnd(e_.CreateICmpULT(farthest, within.limit), values_.did_not_wrap(address_));
     if (space() == Space::kShared && shape.groups() == 1 && span <= abi::kSharedPadding && !e_.all_active()) {
-      excuse_inactive_lanes(good.back());
+      excuse_inactive_lanes(good);
     } else {
-      for (Value* condition : good) require(condition);
+      require(good);
     }
     return pattern;
   }
@@ -181,15 +211,44 @@ class AccessEmitter {
     e_.expect(all_good, closer_look);
     BasicBlock* good = e_.GetInsertBlock();
     e_.SetInsertPoint(closer_look);
-    values_.aside([&] { checked_offsets(bounds(bytes_)); });
+    values_.aside([&] { checked_offsets(bounds(extent_)); });
     e_.CreateBr(good);
     e_.SetInsertPoint(good);
   }
 
-  Parts stored_vectors() {
+  Parts stored_vectors(const ir::Instruction& store) {
     Parts vectors;
-    for (const ValueId value : data_) vectors.push_back(values_.vector(value));
+    for (const ValueId value : accessed_values(store)) vectors.push_back(values_.vector(value));
     return vectors;
+  }
+
+  // Calls `load` or `store` for each stretch of members that follow each other in memory and are at most `widest`
+  // bytes long, with its offset. Returns the results in program order.
+  std::vector<Parts> move_stretches(int64_t widest, llvm::function_ref<Parts(int64_t, Elements)> load,
+                                    llvm::function_ref<void(int64_t, Elements, const Parts&)> store) {
+    std::vector<size_t> order(run_.members.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto offset = [&](size_t member) { return run_.members[member].offset; };
+    std::ranges::sort(order, {}, offset);
+    std::vector<Parts> results(access_.results.size() * order.size());
+    for (size_t first = 0, end = 0; first < order.size(); first = end) {
+      const auto fits = [&](int64_t at) {
+        return offset(order[end]) == offset(order[first]) + at && at + bytes_ <= widest;
+      };
+      for (++end; end < order.size() && fits((end - first) * bytes_);) ++end;
+      const Elements stretch{elements_.type, static_cast<unsigned>(elements_.count * (end - first)), elements_.stride};
+      if (access_.op == Op::kStore) {
+        Parts vectors;
+        for (size_t at = first; at < end; ++at) vectors.append(stored_vectors(*run_.members[order[at]].access));
+        store(offset(order[first]), stretch, vectors);
+        continue;
+      }
+      const Parts vectors = load(offset(order[first]), stretch);
+      for (size_t index = 0; index < vectors.size(); ++index) {
+        results[order[first + index / elements_.count] * elements_.count + index % elements_.count] = {vectors[index]};
+      }
+    }
+    return results;
   }
 
   static std::vector<Parts> as_results(const Parts& vectors) {
@@ -201,37 +260,86 @@ class AccessEmitter {
   std::vector<Parts> by_pattern() {
     const Pattern pattern = checked_pattern();
     tell_observers();
-    const auto element = [&](unsigned lane, size_t index) {
-      return e_.at(pattern.pointer(e_, lane), index * site_.element_bytes);
-    };
-    if (access_.op == Op::kStore) {
-      if (!values_.shape(address_).is_uniform()) {
-        store_pattern(e_, pattern, elements_, stored_vectors());
-        return {};
-      }
-      for (size_t index = 0; index < data_.size(); ++index)
-        e_.CreateStore(values_.scalar(data_[index]), element(0, index));
-      return {};
-    }
-    const Shape& shape = values_.shape(data_[0]);
-    if (!shape.is_affine()) return as_results(load_pattern(e_, pattern, elements_));
-    std::vector<Parts> results(data_.size());
-    for (size_t index = 0; index < data_.size(); ++index) {
-      for (unsigned first = 0; first < kWarpSize; first += shape.group) {
-        results[index].push_back(e_.CreateAlignedLoad(elements_.type, element(first, index), llvm::Align(1)));
+    const bool scalars =
+        access_.op == Op::kStore ? values_.shape(address_).is_uniform() : values_.shape(data_[0]).is_affine();
+    if (scalars) return move_scalars(pattern);
+    return move_stretches(
+        pattern.spacing(),
+        [&](int64_t offset, Elements stretch) { return load_pattern(e_, pattern.moved(e_, offset), stretch); },
+        [&](int64_t offset, Elements stretch, const Parts& vectors) {
+          store_pattern(e_, pattern.moved(e_, offset), stretch, vectors);
+        });
+  }
+
+  std::vector<Parts> move_scalars(const Pattern& pattern) {
+    std::vector<Parts> results;
+    for (const auto& [access, start] : run_.members) {
+      int64_t offset = start;
+      for (const ValueId value : accessed_values(*access)) {
+        const auto pointer = [&](unsigned lane) { return e_.at(pattern.pointer(e_, lane), offset); };
+        if (access->op == Op::kStore) {
+          e_.CreateStore(values_.scalar(value), pointer(0));
+        } else {
+          Parts& bases = results.emplace_back();
+          for (unsigned first = 0; first < kWarpSize; first += values_.shape(value).group) {
+            bases.push_back(e_.CreateAlignedLoad(elements_.type, pointer(first), llvm::Align(1)));
+          }
+        }
+        offset += site_.element_bytes;
       }
     }
     return results;
   }
 
+  // In `array[index]`, the uniform array and the extension of the 32-bit index, if both are still at hand.
+  [[nodiscard]] std::optional<std::pair<ValueId, const ir::Instruction*>> as_indexed_array() const {
+    const ir::Instruction& sum = plan_.definitions[address_];
+    for (size_t side = 0; sum.op == Op::kAdd && side < 2; ++side) {
+      const ValueId array = sum.operands[side];
+      const ir::Instruction* index = &plan_.definitions[sum.operands[1 - side]];
+      const auto shift = index->op == Op::kShiftLeft ? plan_.definitions.constant(index->operands[1]) : 0;
+      if (shift != static_cast<uint64_t>(std::countr_zero(bytes_))) continue;
+      if (index->op == Op::kShiftLeft) index = &plan_.definitions[index->operands[0]];
+      const bool extends = index->op == Op::kSignExtend || index->op == Op::kZeroExtend;
+      if (extends && plan_.kernel.types[index->operands[0]] == ir::Type::k32 &&
+          values_.is_at_hand(index->operands[0]) && values_.shape(array).is_uniform() && values_.is_at_hand(array)) {
+        return std::pair(array, index);
+      }
+    }
+    return std::nullopt;
+  }
+
+  // The engine keeps limits so low that 32 bits hold an index, and half as many registers a vector of them.
+  Scattered checked_lanes(const Bounds& within) {
+    if (!abi::has_wide_addresses(space())) return {within.storage, checked_offsets(within)};
+    const unsigned shift = std::countr_zero(bytes_);
+    const auto array = as_indexed_array();
+    if (!array) {
+      Value* offsets = checked_offsets(within);
+      return {within.storage, e_.CreateTrunc(e_.CreateLShr(offsets, shift), Emitter::vector_type(e_.getInt32Ty())),
+              bytes_};
+    }
+    // With the array no further than kMostIndices from the start, a sum that wraps is beyond any limit.
+    Value* distance = e_.CreateAdd(e_.CreateSub(values_.lane(array->first, 0), within.start), e_.getInt64(least_));
+    require(is_within(e_.CreateAdd(distance, e_.getInt64(kMostIndices << shift)), e_.getInt64(2 * kMostIndices)));
+    Value* own = values_.vector(array->second->operands[0]);
+    Value* indices = e_.CreateAdd(own, e_.splat(e_.CreateTrunc(e_.CreateAShr(distance, shift), e_.getInt32Ty())));
+    Value* bad = e_.CreateICmpUGE(indices, e_.splat(e_.CreateTrunc(within.limit, e_.getInt32Ty())));
+    if (array->second->op == Op::kZeroExtend) bad = e_.CreateOr(bad, e_.CreateIsNeg(own));
+    require(e_.CreateIsNull(e_.active_where(bad)));
+    return {e_.at(within.storage, -least_), indices, bytes_};
+  }
+
   std::vector<Parts> by_lane() {
-    if (access_.op == Op::kLoad && values_.shape(data_[0]).is_affine()) return values_.ask_engine(access_);
-    const Bounds within = bounds(bytes_);
-    Value* offsets = checked_offsets(within);
+    if (access_.op == Op::kLoad && values_.shape(data_[0]).is_affine()) return through_engine();
+    const Bounds within = bounds(extent_);
+    const Scattered lanes = checked_lanes(within);
     tell_observers();
-    if (access_.op == Op::kLoad) return as_results(gather(e_, within.storage, offsets, elements_));
-    scatter(e_, within.storage, offsets, elements_, stored_vectors());
-    return {};
+    return move_stretches(
+        kWidestSpan, [&](int64_t offset, Elements stretch) { return gather(e_, lanes.moved(e_, offset), stretch); },
+        [&](int64_t offset, Elements stretch, const Parts& vectors) {
+          scatter(e_, lanes.moved(e_, offset), stretch, vectors);
+        });
   }
 
   std::vector<Parts> update_shared() {
@@ -246,77 +354,42 @@ class AccessEmitter {
     })}};
   }
 
-  // A word of local memory is a whole vector when all lanes name the same address.
   std::vector<Parts> in_local_memory() {
-    constexpr unsigned kRow = abi::kLocalWord * kWarpSize;
-    const Elements words{e_.getInt32Ty(), bytes_ / abi::kLocalWord, kRow};
     const Bounds within = bounds(bytes_);
-    Value* warp = e_.CreateZExt(e_.warp, e_.getInt64Ty());
-    Value* base = e_.CreatePtrAdd(within.storage,
-                                  e_.CreateMul(warp, e_.getInt64(uint64_t{plan_.kernel.local_bytes} * kWarpSize)));
-    PerLane<int64_t> columns;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) columns[lane] = lane * abi::kLocalWord;
-    Parts data = access_.op == Op::kStore ? to_words(stored_vectors()) : Parts();
-
-    if (values_.shape(address_).is_uniform()) {
-      Value* address = values_.lane(address_, 0);
-      if (!is_always_good()) require(is_within(address, within.limit));
-      tell_observers();
-      base = e_.CreatePtrAdd(base, e_.CreateMul(address, e_.getInt32(kWarpSize)));
-      for (unsigned word = 0; word < words.count; ++word) {
-        const Pattern row{{e_.at(base, word * kRow)}, columns};
-        const Elements one{words.type, 1, kRow};
-        if (access_.op == Op::kStore) store_pattern(e_, row, one, {data[word]});
-        if (access_.op == Op::kLoad) data.push_back(load_pattern(e_, row, one)[0]);
-      }
-    } else {
-      Value* rows = checked_offsets(within);
-      tell_observers();
-      Value* offsets =
-          e_.CreateAdd(e_.CreateMul(rows, Emitter::number(rows, kWarpSize)), e_.numbers(words.type, columns));
-      if (access_.op == Op::kStore) scatter(e_, base, offsets, words, data);
-      if (access_.op == Op::kLoad) data = gather(e_, base, offsets, words);
-    }
-    return access_.op == Op::kLoad ? as_results(from_words(data)) : std::vector<Parts>();
-  }
-
-  Parts to_words(const Parts& vectors) {
-    if (site_.element_bytes == abi::kLocalWord) return vectors;
-    llvm::Type* word = Emitter::vector_type(e_.getInt32Ty());
-    Parts words;
-    for (Value* vector : vectors)
-      words.append({e_.CreateTrunc(vector, word), e_.CreateTrunc(e_.CreateLShr(vector, 32), word)});
-    return words;
-  }
-
-  Parts from_words(const Parts& words) {
-    if (site_.element_bytes == abi::kLocalWord) return words;
-    llvm::Type* wide = Emitter::vector_type(e_.getInt64Ty());
-    Parts vectors;
-    for (size_t index = 0; index < words.size(); index += 2) {
-      vectors.push_back(
-          e_.CreateOr(e_.CreateZExt(words[index], wide), e_.CreateShl(e_.CreateZExt(words[index + 1], wide), 32)));
-    }
-    return vectors;
+    const bool uniform = values_.shape(address_).is_uniform();
+    if (!uniform) checked_offsets(within);
+    if (uniform && !is_always_good()) require(is_within(values_.lane(address_, 0), within.limit));
+    tell_observers();
+    LocalMemory memory(e_, plan_.kernel.local_bytes, uniform ? values_.lane(address_, 0) : values_.vector(address_));
+    if (access_.op == Op::kLoad) return as_results(memory.load(elements_));
+    memory.store(stored_vectors(access_));
+    return {};
   }
 
   Emitter& e_;
   Values& values_;
   const analysis::Plan& plan_;
-  const ir::Instruction& access_;
+  const Run& run_;
+  const ir::Instruction& access_;  // its leader
   abi::Site& site_;
   ValueId address_;
   std::span<const ValueId> data_;
   Elements elements_;
   uint32_t bytes_;                  // of one lane
+  int64_t least_;                   // the run's lowest offset
+  int64_t extent_;                  // from there to its end
   BasicBlock* doubtful_ = nullptr;  // where the engine takes over
 };
 
 }  // namespace
 
-void emit_access(Emitter& emitter, Values& values, const analysis::Plan& plan, const ir::Instruction& access,
-                 abi::Site& site, bool by_engine) {
-  AccessEmitter(emitter, values, plan, access, site).emit(by_engine);
+bool can_join_a_run(const ir::Instruction& access) {
+  return access.access.space != Space::kLocal && access.access.space != Space::kParam;
+}
+
+void emit_accesses(Emitter& emitter, Values& values, const analysis::Plan& plan, const Run& run, abi::Site& site,
+                   bool by_engine) {
+  AccessEmitter(emitter, values, plan, run, site).emit(by_engine);
 }
 
 }  // namespace gridlock::codegen

@@ -7,6 +7,7 @@ namespace gridlock::codegen {
 namespace {
 
 constexpr llvm::Align kRowAlignment = llvm::Align::Constant<64>();
+constexpr unsigned kUnrolledLanes = 4;
 
 }  // namespace
 
@@ -51,12 +52,17 @@ void Emitter::for_each_lane(Value* mask, llvm::function_ref<void(Value*)> body) 
   BasicBlock* after = new_block();
   CreateBr(loop);
   SetInsertPoint(loop);
-  llvm::PHINode* left = CreatePHI(getInt32Ty(), 2);
-  body(first_lane(left));
-  Value* rest = CreateAnd(left, CreateSub(left, getInt32(1)));
-  left->addIncoming(mask, before);
-  left->addIncoming(rest, GetInsertBlock());
-  CreateCondBr(CreateIsNotNull(rest), loop, after);
+  // The lanes that are left or, if all are in the mask, the next one.
+  const bool all = mask == getInt32(kAllLanes);
+  llvm::PHINode* state = CreatePHI(getInt32Ty(), 2);
+  Value* next = state;
+  for (unsigned copy = 0; copy < (all ? kUnrolledLanes : 1); ++copy) {
+    body(CreateZExt(all ? next : first_lane(next), getInt64Ty(), "", true));
+    next = all ? CreateNUWAdd(state, getInt32(copy + 1)) : CreateAnd(next, CreateSub(next, getInt32(1)));
+  }
+  state->addIncoming(all ? getInt32(0) : mask, before);
+  state->addIncoming(next, GetInsertBlock());
+  CreateCondBr(CreateICmpNE(next, getInt32(all ? kWarpSize : 0)), loop, after);
   SetInsertPoint(after);
 }
 

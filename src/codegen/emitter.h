@@ -25,7 +25,8 @@ class Emitter : public llvm::IRBuilder<> {
   Emitter(llvm::Function& function, VectorUnit vector_unit);
 
   VectorUnit unit;
-  bool observed = false;  // as in abi::Variant
+  bool observed = false;           // as in abi::Variant
+  int unrolled_gathers_left = 16;  // each costs milliseconds to compile
   Value* warp = nullptr;
   Value* frame = nullptr;
   Value* active = nullptr;  // the LaneMask of the running lanes; never empty

@@ -39,6 +39,7 @@ llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, Ve
   abi::KernelInfo info = plan.describe();
   const std::vector<bool> polled = find_polled_sites(info);
   if (variant.observed) analysis::mark_load_uses(plan.kernel, plan.sites, info.sites);
+  const bool joins_runs = !variant.traced && !variant.observed && !variant.preemptible;
   Emitter emitter(entry, unit);
   emitter.observed = variant.observed;
   Values values(emitter, plan);
@@ -47,13 +48,17 @@ llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, Ve
   for (ir::BlockId block = 0; block < plan.kernel.blocks.size(); ++block) {
     flow.begin_block(block);
     if (block == 0 && plan.points.enabled()) flow.stop_if_armed(abi::kStartPoint);
+    const auto runs =
+        find_runs(plan, block, [&](const ir::Instruction& access) { return joins_runs && can_join_a_run(access); });
     for (const ir::Instruction& instruction : plan.kernel.blocks[block].instructions) {
       if (plan.points.contains(instruction)) flow.stop_if_armed(plan.frame.stop_before(instruction));
       if (is_pure(instruction.op)) {
         values.compute(instruction);
       } else if (is_access(instruction.op)) {
         const uint32_t site = plan.sites.of(instruction);
-        emit_access(emitter, values, plan, instruction, info.sites[site], variant.traced || polled[site]);
+        const Run& run = *runs.at(&instruction);
+        if (run.leader == &instruction)
+          emit_accesses(emitter, values, plan, run, info.sites[site], variant.traced || polled[site]);
       } else if (instruction.op != ir::Op::kPhi) {
         collectives.emit(instruction);
       }

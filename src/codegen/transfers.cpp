@@ -1,5 +1,7 @@
 #include "codegen/transfers.h"
 
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 
 namespace gridlock::codegen {
@@ -8,7 +10,8 @@ namespace {
 constexpr llvm::Align kUnaligned = llvm::Align::Constant<1>();
 // Lanes are moved as one vector, and shuffled, if it is at most this many times as long as their data.
 constexpr int64_t kMostSparse = 4;
-constexpr int64_t kLongestWindow = 128;
+constexpr int64_t kLongestWindow = 256;
+constexpr unsigned kFewLanes = 10;
 
 // A stretch of memory that holds the data of some neighbouring lanes.
 struct Window {
@@ -83,46 +86,167 @@ void store_windows(Emitter& e, const Pattern& pattern, const std::vector<Window>
   }
 }
 
-}  // namespace
+// Scratch memory in which each lane's elements follow those of the lane before.
+Pattern packed(Emitter& e, Elements elements) {
+  constexpr size_t kFirstFreeRow = 2;
+  Pattern pattern{{e.context_row(kFirstFreeRow)}};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) pattern.offsets[lane] = lane * elements.count * elements.bytes();
+  return pattern;
+}
 
-Parts gather(Emitter& e, Value* base, Value* offsets, Elements elements) {
-  llvm::Type* vector = Emitter::vector_type(elements.type);
+bool are_adjacent(Elements elements) { return elements.count > 1 && elements.stride == elements.bytes(); }
+
+// One move for all of a lane's elements, and shuffles after, are far quicker than a gather for each.
+void copy_lanes(Emitter& e, Scattered lanes, Elements elements, bool to_scratch) {
+  // Inactive lanes repeat an active one's load, which spares the loop a branch that cannot be predicted.
+  Value* indices = lanes.indices;
+  if (to_scratch && !e.all_active()) {
+    Value* first = e.CreateExtractElement(indices, e.first_lane(e.active));
+    indices = e.CreateSelect(e.to_lanes(e.active), indices, e.splat(first));
+  }
+  Value* row = e.context_row(1);
+  e.CreateAlignedStore(indices, row, kUnaligned);
+  llvm::Type* index = indices->getType()->getScalarType();
+  llvm::Type* whole = Emitter::vector_type(elements.type, elements.count);
+  e.for_each_lane(to_scratch ? e.getInt32(kAllLanes) : e.active, [&](Value* lane) {
+    Value* in_memory = lanes.pointer(e, e.CreateLoad(index, e.element(row, index, lane)));
+    Value* in_scratch =
+        e.element(packed(e, elements).pointers[0], llvm::ArrayType::get(elements.type, elements.count), lane);
+    Value* data = e.CreateAlignedLoad(whole, to_scratch ? in_memory : in_scratch, kUnaligned);
+    e.CreateAlignedStore(data, to_scratch ? in_scratch : in_memory, kUnaligned);
+  });
+}
+
+Value* gather_by_instruction(Emitter& e, Scattered lanes, llvm::Type* element) {
+  Value* mask = e.to_lanes(e.active);
+  if (!element->isIntegerTy(32) || !lanes.indices->getType()->isIntOrIntVectorTy(32) || lanes.scale > 8) {
+    llvm::Type* vector = Emitter::vector_type(element);
+    return e.CreateMaskedGather(vector, lanes.pointer(e, lanes.indices), kUnaligned, mask,
+                                llvm::Constant::getNullValue(vector));
+  }
+  // LLVM's own would widen the indices, and take four instructions.
+  constexpr unsigned kHalf = 16;
+  Parts halves;
+  for (const unsigned first : {0U, kHalf}) {
+    halves.push_back(e.CreateIntrinsic(
+        llvm::Intrinsic::x86_avx512_mask_gather_dpi_512,
+        {llvm::Constant::getNullValue(Emitter::vector_type(element, kHalf)), lanes.base,
+         e.slice(lanes.indices, first, kHalf), e.slice(mask, first, kHalf), e.getInt32(lanes.scale)}));
+  }
+  return e.concatenate(halves);
+}
+
+// For constant offsets, the quickest gather and the longest code: each lane is loaded straight into the registers.
+bool can_unroll(Emitter& e, Elements elements) {
+  const bool fits = elements.count == 1 || (are_adjacent(elements) && std::has_single_bit(elements.count) &&
+                                            elements.count * elements.bytes() <= 16);
+  return fits && e.unrolled_gathers_left-- > 0;
+}
+
+Parts load_each_lane(Emitter& e, Elements elements, const Pattern& pattern) {
+  if (elements.count == 1) {
+    Value* vector = llvm::PoisonValue::get(Emitter::vector_type(elements.type));
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      vector =
+          e.CreateInsertElement(vector, e.CreateAlignedLoad(elements.type, pattern.pointer(e, lane), kUnaligned), lane);
+    }
+    return {vector};
+  }
+  llvm::SmallVector<Value*, kWarpSize> pieces;
+  llvm::Type* whole = Emitter::vector_type(elements.type, elements.count);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    pieces.push_back(e.CreateAlignedLoad(whole, pattern.pointer(e, lane), kUnaligned));
+  Value* joined = e.concatenate(pieces);
   Parts results;
   for (unsigned index = 0; index < elements.count; ++index) {
-    Value* from = e.at(base, index * elements.stride);
+    results.push_back(e.CreateShuffleVector(joined, llvm::createStrideMask(index, elements.count, kWarpSize)));
+  }
+  return results;
+}
+
+// Blends each lane into a register, since a vector load would wait for scalar stores to reach the cache.
+Value* gather_few(Emitter& e, Scattered lanes, llvm::Type* element) {
+  llvm::Type* vector = Emitter::vector_type(element);
+  llvm::Type* index = lanes.indices->getType()->getScalarType();
+  Value* result = e.variable(vector);
+  e.CreateStore(llvm::Constant::getNullValue(vector), result);
+  e.CreateAlignedStore(lanes.indices, e.context_row(1), kUnaligned);
+  e.for_each_lane(e.active, [&](Value* lane) {
+    Value* pointer = lanes.pointer(e, e.CreateLoad(index, e.element(e.context_row(1), index, lane)));
+    Value* own = e.to_lanes(e.CreateShl(e.getInt32(1), e.CreateTrunc(lane, e.getInt32Ty())));
+    e.CreateStore(
+        e.CreateSelect(own, e.splat(e.CreateAlignedLoad(element, pointer, kUnaligned)), e.CreateLoad(vector, result)),
+        result);
+  });
+  return e.CreateLoad(vector, result);
+}
+
+Parts gather_all(Emitter& e, Scattered lanes, Elements elements) {
+  if (are_adjacent(elements)) {
+    copy_lanes(e, lanes, elements, true);
+    return load_pattern(e, packed(e, elements), elements);
+  }
+  Parts results;
+  for (unsigned index = 0; index < elements.count; ++index, lanes.base = e.at(lanes.base, elements.stride)) {
     if (e.unit.gathers(elements.bytes())) {
-      results.push_back(e.CreateMaskedGather(vector, e.CreatePtrAdd(from, offsets), kUnaligned, e.to_lanes(e.active),
-                                             llvm::Constant::getNullValue(vector)));
+      results.push_back(gather_by_instruction(e, lanes, elements.type));
     } else {
-      results.push_back(e.map_lanes({offsets}, elements.type, [&](auto lane) {
-        return e.CreateAlignedLoad(elements.type, e.CreatePtrAdd(from, lane[0]), kUnaligned);
-      }));
+      const Elements one{elements.type, 1, elements.stride};
+      copy_lanes(e, lanes, one, true);
+      results.push_back(load_pattern(e, packed(e, one), one)[0]);
     }
   }
   return results;
 }
 
-void scatter(Emitter& e, Value* base, Value* offsets, Elements elements, const Parts& values) {
-  if (e.unit.gathers(elements.bytes())) {
-    for (unsigned index = 0; index < elements.count; ++index) {
-      Value* to = e.CreatePtrAdd(e.at(base, index * elements.stride), offsets);
-      e.CreateMaskedScatter(values[index], to, kUnaligned, e.to_lanes(e.active));
-    }
-    return;
+}  // namespace
+
+Pattern Pattern::moved(Emitter& e, int64_t bytes) const {
+  Pattern other = *this;
+  for (Value*& pointer : other.pointers) pointer = bytes == 0 ? pointer : e.at(pointer, bytes);
+  return other;
+}
+
+int64_t Pattern::spacing() const {
+  PerLane<int64_t> sorted = offsets;
+  int64_t least = INT64_MAX;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    if (lane % group() == 0) std::ranges::sort(std::span(sorted).subspan(lane, group()));
+    if (lane % group() != 0) least = std::min(least, sorted[lane] - sorted[lane - 1]);
   }
-  Parts vectors = values;
-  vectors.push_back(offsets);
-  e.map_lanes(vectors, nullptr, [&](auto lane) -> Value* {
-    for (unsigned index = 0; index < elements.count; ++index) {
-      e.CreateAlignedStore(lane[index], e.CreatePtrAdd(e.at(base, index * elements.stride), lane.back()), kUnaligned);
-    }
-    return nullptr;
-  });
+  return least;
+}
+
+Parts gather(Emitter& e, Scattered lanes, Elements elements) {
+  if (e.all_active() || elements.count > 1) return gather_all(e, lanes, elements);
+  // A gather costs the same for one lane as for all, and searches and traversals keep few of them busy.
+  BasicBlock* few = e.new_block();
+  BasicBlock* many = e.new_block();
+  e.CreateCondBr(e.CreateICmpULE(e.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, e.active), e.getInt32(kFewLanes)), few,
+                 many);
+  e.SetInsertPoint(few);
+  const Parts one_by_one{gather_few(e, lanes, elements.type)};
+  few = e.GetInsertBlock();
+  e.SetInsertPoint(many);
+  return join_paths(e, few, {one_by_one}, {gather_all(e, lanes, elements)})[0];
+}
+
+// Scatter instructions are no quicker than this loop.
+void scatter(Emitter& e, Scattered lanes, Elements elements, const Parts& values) {
+  const Elements together{elements.type, are_adjacent(elements) ? elements.count : 1, elements.stride};
+  for (unsigned index = 0; index < elements.count;
+       index += together.count, lanes.base = e.at(lanes.base, elements.stride)) {
+    const Pattern scratch = packed(e, together);
+    store_windows(e, scratch, find_windows(scratch, together), {&values[index], &values[index] + together.count},
+                  e.getInt32(kAllLanes));
+    copy_lanes(e, lanes, together, false);
+  }
 }
 
 Parts load_pattern(Emitter& e, const Pattern& pattern, Elements elements) {
   const std::vector<Window> windows = find_windows(pattern, elements);
-  if (windows.empty()) return gather(e, pattern.pointers[0], offsets_of(e, pattern), elements);
+  if (windows.empty() && can_unroll(e, elements)) return load_each_lane(e, elements, pattern);
+  if (windows.empty()) return gather(e, {pattern.pointers[0], offsets_of(e, pattern)}, elements);
   std::vector<Parts> pieces(elements.count);
   for (const Window& window : windows) {
     llvm::Type* type = Emitter::vector_type(elements.type, window.length);
@@ -142,7 +266,7 @@ void store_pattern(Emitter& e, const Pattern& pattern, Elements elements, const 
   const std::vector<Window> windows = find_windows(pattern, elements);
   const auto overlaps = [&](const Window& window) { return sources_of(window, elements.count).empty(); };
   const auto has_gaps = [&](const Window& window) { return window.length > window.lanes * elements.count; };
-  const auto lane_by_lane = [&] { scatter(e, pattern.pointers[0], offsets_of(e, pattern), elements, values); };
+  const auto lane_by_lane = [&] { scatter(e, {pattern.pointers[0], offsets_of(e, pattern)}, elements, values); };
   const bool masks = e.unit.masks_stores(elements.bytes());
   const bool dense = std::ranges::none_of(windows, has_gaps);
   if (windows.empty() || std::ranges::any_of(windows, overlaps) || (!dense && !masks)) return lane_by_lane();

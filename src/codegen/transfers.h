@@ -21,11 +21,26 @@ struct Pattern {
 
   [[nodiscard]] unsigned group() const { return kWarpSize / pointers.size(); }
   Value* pointer(Emitter& e, unsigned lane) const { return e.at(pointers[lane / group()], offsets[lane]); }
+  [[nodiscard]] Pattern moved(Emitter& e, int64_t bytes) const;
+  // The least distance between two lanes of a group.
+  [[nodiscard]] int64_t spacing() const;
+};
+
+// Each active lane is at base + its index * scale.
+struct Scattered {
+  Value* base;
+  Value* indices;
+  unsigned scale = 1;
+
+  [[nodiscard]] Scattered moved(Emitter& e, int64_t bytes) const { return {e.at(base, bytes), indices, scale}; }
+  Value* pointer(Emitter& e, Value* index) const {
+    return e.element(base, llvm::ArrayType::get(e.getInt8Ty(), scale), index);
+  }
 };
 
 // The results are one vector for each element.
-Parts gather(Emitter& e, Value* base, Value* offsets, Elements elements);
-void scatter(Emitter& e, Value* base, Value* offsets, Elements elements, const Parts& values);
+Parts gather(Emitter& e, Scattered lanes, Elements elements);
+void scatter(Emitter& e, Scattered lanes, Elements elements, const Parts& values);
 Parts load_pattern(Emitter& e, const Pattern& pattern, Elements elements);
 void store_pattern(Emitter& e, const Pattern& pattern, Elements elements, const Parts& values);
 

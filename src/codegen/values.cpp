@@ -236,9 +236,9 @@ Parts Values::from_row(ValueId result, Value* row) {
   return bases;
 }
 
-std::vector<Parts> Values::ask_engine(const ir::Instruction& instruction) {
+std::vector<Parts> Values::ask_engine(const ir::Instruction& instruction, Value* first) {
   for (size_t index = 0; index < instruction.operands.size(); ++index) {
-    e_.store_row(e_.context_row(index), vector(instruction.operands[index]));
+    e_.store_row(e_.context_row(index), index == 0 && first != nullptr ? first : vector(instruction.operands[index]));
   }
   e_.call_engine(plan_.sites.of(instruction), e_.active);
   std::vector<Parts> results;

@@ -18,6 +18,11 @@ class Values {
   [[nodiscard]] const analysis::Shape& shape(ir::ValueId value) const { return plan_.divergence.shape(value); }
   [[nodiscard]] llvm::Type* type(ir::ValueId value) const { return e_.scalar_type(plan_.kernel.types[value]); }
 
+  // Whether it can be used where the IR does not use it.
+  [[nodiscard]] bool is_at_hand(ir::ValueId value) const {
+    return !known_[value].parts.empty() || plan_.definitions.is_leaf(value);
+  }
+
   Value* vector(ir::ValueId value);
   // One lane of a value that is not varying.
   Value* lane(ir::ValueId value, unsigned index);
@@ -29,8 +34,8 @@ class Values {
   Value* did_not_wrap(ir::ValueId value);
   // A result that the engine left in a row.
   Parts from_row(ir::ValueId result, Value* row);
-  // Hands the instruction's operands to the engine, and returns its results.
-  std::vector<Parts> ask_engine(const ir::Instruction& instruction);
+  // Hands the instruction's operands to the engine, and returns its results. `first` stands in for the first.
+  std::vector<Parts> ask_engine(const ir::Instruction& instruction, Value* first = nullptr);
 
   void compute(const ir::Instruction& pure);
   void define(ir::ValueId value, Parts parts);

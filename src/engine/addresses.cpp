@@ -159,7 +159,10 @@ void MemoryUnit::remember_bounds(const Request& request, const abi::Site& site, 
   } else if (place.space != Space::kGlobal) {
     return;
   }
-  const uint64_t start = round_up(begin, request.bytes);
+  // Compiled code holds indices in 32 bits, so only the stretch around this access is offered of a huge allocation.
+  const uint64_t reach = request.bytes * (uint64_t{1} << 29);
+  end = std::min(end, address + reach);
+  const uint64_t start = round_up(std::max(begin, address - std::min(address, reach)), request.bytes);
   const uint64_t limit = start + site.span <= end ? (end - start - site.span) / request.bytes + 1 : 0;
   bounds_[request.site] = {start, limit, place.storage - (address - start)};
 }

@@ -100,6 +100,8 @@ void Block::yielded(Processor& processor, Turn& turn, uint32_t number, size_t in
   } else if (part.pace != Pace::kWaiting) {
     turn.moved = true;
     turn.has_more |= part.pace == Pace::kBusy;
+  } else {
+    turn.period = std::max(turn.period, part.everything.period());
   }
 
   // Lanes that still leave the loop one by one will soon be together again, and are not worth parting.

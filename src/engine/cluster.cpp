@@ -7,7 +7,7 @@
 namespace gridlock::engine {
 namespace {
 
-constexpr int kMostStepsInATurn = 32;
+constexpr uint32_t kMostStepsInATurn = 32;
 
 }  // namespace
 
@@ -38,10 +38,10 @@ Turn Cluster::start(Processor& processor) {
 
 Turn Cluster::take_turn(Processor& processor) {
   Turn turn;
-  int steps = 0;
+  uint32_t steps = 0;
   do {
     turn.add(take_step(processor));
-  } while (turn.has_more && ++steps < kMostStepsInATurn);
+  } while (++steps < (turn.has_more ? kMostStepsInATurn : turn.period) && !finished());
   return turn;
 }
 

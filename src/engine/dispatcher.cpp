@@ -10,6 +10,7 @@ namespace {
 // Long enough to hide the lock, short enough to share the work evenly.
 constexpr uint64_t kBatchNanoseconds = 30'000;
 constexpr uint64_t kLargestBatch = 512;
+constexpr uint64_t kWorkWorthSharing = 20'000;
 constexpr unsigned kSchedulersPerSm = 4;
 constexpr uint64_t kTicksBetweenLaunches = 8000;  // some 4 microseconds
 // A skip overshoots a deadline by at most one part in so many of the wait, and never wraps a 32-bit clock unseen.
@@ -78,8 +79,13 @@ bool Dispatcher::has_unstarted() const {
   return std::ranges::any_of(grids_, [&](const Grid& grid) { return unstarted(grid) > 0; });
 }
 
+// Threads that shared short turns would spend their time at the lock.
+bool Dispatcher::has_cluster_for_thread() const {
+  return has_eager_cluster() && (resumed_ == 0 || recent_work_ > kWorkWorthSharing);
+}
+
 bool Dispatcher::is_worth_another_thread() const {
-  return has_eager_cluster() || std::ranges::any_of(grids_, [&](const Grid& grid) {
+  return has_cluster_for_thread() || std::ranges::any_of(grids_, [&](const Grid& grid) {
            return unstarted(grid) * grid.program().nanoseconds_per_block > kBatchNanoseconds;
          });
 }
@@ -89,11 +95,11 @@ bool Dispatcher::is_idle() const { return !parked_.empty() && on_their_way_.empt
 // New blocks and parked ones take turns, so that neither kind starves the other.
 bool Dispatcher::assign(Assignment& assignment) {
   while (!on_their_way_.empty() && (now_ >= next_arrival_ || has_settled())) receive_next();
-  if (!(parked_first_ && has_eager_cluster()) && assign_unstarted(assignment)) {
+  if (!(parked_first_ && has_cluster_for_thread()) && assign_unstarted(assignment)) {
     parked_first_ = true;
     return true;
   }
-  if (!has_eager_cluster()) return false;
+  if (!has_cluster_for_thread()) return false;
   parked_first_ = false;
   assign_parked(assignment, 0);
   return true;
@@ -181,7 +187,9 @@ void Dispatcher::book(Assignment& assignment) {
   if (!assignment.was_resumed || assignment.ended) ++progress_;
 
   quiet_turns_ = turn.moved || turn.behind ? 0 : quiet_turns_ + 1;
+  if (assignment.was_resumed) recent_work_ = (3 * recent_work_ + turn.work) / 4;
   if (!turn.moved) return;
+  moved_ = true;
   skipped_ = 0;
   // The least time that the work can have taken: a deadline that comes late harms no program, and an early one may.
   const uint64_t warps = (grid.taken - finished_before + parked_.size()) * grid.program().warps();

@@ -38,6 +38,11 @@ class Dispatcher {
   // Grows whenever a block starts or ends.
   [[nodiscard]] uint64_t progress() const { return progress_; }
 
+  // Time has skipped ahead, and nothing has come of it yet.
+  [[nodiscard]] bool only_time_passes() const { return skipped_ > 0; }
+  // Whether any turn has done more than wait since the last call.
+  [[nodiscard]] bool has_moved() { return std::exchange(moved_, false); }
+
   // Places what a real GPU might have, had it noticed exited warps a moment later. Returns whether that was anything.
   bool notice_exits();
   // If any part waits for time to pass, skips ahead to it, in steps that grow while nothing else happens.
@@ -55,6 +60,7 @@ class Dispatcher {
   [[nodiscard]] bool has_settled() const { return assignments_ == 0 && !has_eager_cluster() && !has_unstarted(); }
   void receive_next();
   void add(Launch launch);
+  [[nodiscard]] bool has_cluster_for_thread() const;
   void hand_out(Assignment& assignment, Grid& grid);
   void book(Assignment& assignment);
   void park(std::unique_ptr<Cluster> cluster);
@@ -73,6 +79,8 @@ class Dispatcher {
   size_t resumed_ = 0;  // clusters in the hands of threads
   size_t assignments_ = 0;
   size_t quiet_turns_ = 0;
+  uint64_t recent_work_ = 0;  // of a parked cluster's turn
+  bool moved_ = false;
   bool parked_first_ = false;
   bool exits_may_count_ = false;
   uint64_t progress_ = 0;

@@ -4,6 +4,7 @@
 
 #include "engine/seat.h"
 #include "engine/seeded.h"
+#include "support/process.h"
 #include "support/signals.h"
 
 namespace gridlock::engine {
@@ -140,18 +141,17 @@ bool Engine::step_while_idle() {
   if (dispatcher_->notice_exits()) return true;
   if (!waiting_hosts_.empty() && (!host_is_still_ || host_is_still_()) && dispatcher_->skip_time()) return true;
   const Clock::time_point now = Clock::now();
-  if (now - clock_kept_ > 2 * kLongestLookInterval + 2 * look_interval_) {
+  if (dispatcher_->has_moved()) {
     // The device has been at work since it last idled, and has kept its own time.
-    clock_kept_ = now;
-    look_interval_ = kShortestLookInterval;
-    next_look_ = now + look_interval_;
+    idle_since_ = clock_kept_ = now;
+    next_look_ = now + kShortestLookInterval;
   }
   if (now < next_look_) return false;
+  // Compiling takes time that a program does not lose on a GPU, and so does a machine that keeps this thread waiting.
+  clock_kept_ = is_running_a_tool() ? now : std::max(clock_kept_, now - 2 * kLongestLookInterval);
   dispatcher_->pass_time(std::chrono::nanoseconds(now - std::exchange(clock_kept_, now)).count() *
                          machine_->gpu.clock_mhz / 1000);
-  look_interval_ =
-      std::clamp<Clock::duration>((now - progress_time_) / 16, kShortestLookInterval, kLongestLookInterval);
-  next_look_ = now + look_interval_;
+  next_look_ = now + std::clamp<Clock::duration>((now - idle_since_) / 16, kShortestLookInterval, kLongestLookInterval);
   dispatcher_->stir();
   return true;
 }
@@ -194,7 +194,7 @@ void Engine::work() {
 
 void Engine::note_progress(Clock::time_point now) {
   if (std::exchange(progress_seen_, dispatcher_->progress()) == dispatcher_->progress()) return;
-  progress_time_ = stall_time_ = now;
+  stall_time_ = now;
   stalls_ = 0;
 }
 

@@ -148,9 +148,8 @@ class Engine {
   Clock::time_point last_heartbeat_;
   Clock::time_point clock_kept_;  // up to when the GPU's clock has followed the wall's
   Clock::time_point next_look_;   // when waiting clusters look again whether the host has written
-  Clock::duration look_interval_{};
+  Clock::time_point idle_since_;
   uint64_t progress_seen_ = 0;
-  Clock::time_point progress_time_;
   Clock::time_point stall_time_;  // of that progress, or of the last search for a hang
   unsigned stalls_ = 0;           // since that progress
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace gridlock::engine {
@@ -16,9 +17,10 @@ class Repetition {
   bool add(uint64_t hash) {
     ++distance_;
     if (hash == last_) {
-      trusted_ = 1;
+      if (trusted_ == 0) period_ = 1;
+      trusted_ = std::max(trusted_, 1U);
     } else if (hash == anchor_) {
-      trusted_ = distance_;
+      trusted_ = period_ = distance_;
     }
     if (hash == anchor_ || distance_ > patience_) {
       patience_ = hash == anchor_ || patience_ >= kLongestPeriod ? patience_ : patience_ * 2;
@@ -31,6 +33,8 @@ class Repetition {
     return true;
   }
 
+  [[nodiscard]] uint32_t period() const { return period_; }
+
  private:
   static constexpr uint32_t kLongestPeriod = 4096;
 
@@ -38,6 +42,7 @@ class Repetition {
   uint64_t anchor_ = 0;
   uint32_t distance_ = 0;  // from the anchor
   uint32_t patience_ = 1;
+  uint32_t period_ = 1;
   uint32_t trusted_ = 0;  // hashes that are taken to repeat, until the anchor is due again
 };
 

@@ -16,6 +16,7 @@ std::string_view declared_array(std::string_view line) {
   const size_t bracket = line.find('[', keyword);
   if (bracket == std::string_view::npos || trimmed(line).starts_with("//")) return {};
   const std::string_view head = trimmed(line.substr(0, bracket));
+  if (line.find_first_of(";=", keyword) < bracket) return {};
   return head.substr(head.find_last_of(" \t*") + 1);
 }
 
@@ -23,17 +24,20 @@ std::string_view declared_array(std::string_view line) {
 void name_removed_arrays(report::Finding& finding, const abi::KernelInfo& info, const SourceLine& loop) {
   const std::string source = loop.ptx.empty() ? try_read_file(loop.file).value_or("") : "";
   const std::vector<std::string_view> lines = pieces_of(source, '\n');
+  std::vector<report::Fact> removed;
   for (size_t index = std::min<size_t>(loop.line, lines.size()); index-- > 0;) {
     const std::string_view name = declared_array(lines[index]);
     const auto is_it = [&](const abi::SharedVariable& variable) {
       return variable.name.find(name) != std::string::npos;
     };
     if (!name.empty() && std::ranges::none_of(info.shared, is_it)) {
-      finding.facts.push_back({"compiler", fmt::format("it removed the shared array {} (line {}), which is never read. "
-                                                       "That array takes no room, and is not the cause.",
-                                                       name, index + 1)});
+      removed.push_back({"compiler", fmt::format("it removed the shared array {} (line {}), which is never read. "
+                                                 "That array takes no room, and is not the cause.",
+                                                 name, index + 1)});
     }
-    if (lines[index].find("__global__") != std::string_view::npos || lines[index].starts_with('}')) return;
+    const bool at_head = lines[index].find("__global__") != std::string_view::npos;
+    if (at_head) finding.facts.insert(finding.facts.end(), removed.begin(), removed.end());
+    if (at_head || lines[index].starts_with('}') || lines[index].starts_with("__device__")) return;
   }
 }
 

@@ -11,10 +11,21 @@ using StopKind = abi::Stop::Kind;
 using Series = std::vector<uint64_t>;  // a hash for each turn of a loop
 
 constexpr uint32_t kClusterBarrier = abi::kBarrierIds;
-constexpr size_t kLongestPeriod = 4096;
+constexpr size_t kLongestPeriod = 1 << 17;
 
 bool has_period(const Series& series, size_t period) {
   return std::equal(series.begin() + period, series.end(), series.begin());
+}
+
+// From the longest border, as in Knuth, Morris and Pratt's search.
+size_t least_period(const Series& series) {
+  std::vector<size_t> borders(series.size() + 1);
+  for (size_t end = 1, border = 0; end < series.size(); ++end) {
+    while (border > 0 && series[end] != series[border]) border = borders[border];
+    if (series[end] == series[border]) ++border;
+    borders[end + 1] = border;
+  }
+  return series.size() - borders.back();
 }
 
 // Splits each wait until all of its lanes took part in the same events.
@@ -130,10 +141,8 @@ class CycleFinder {
     for (const uint32_t site : loop.exits.sites) {
       if (reads_.contains(site)) include(reads_.at(site));
     }
-    for (size_t period = 1; period <= kLongestPeriod && 2 * period < turns_; ++period) {
-      if (has_period(state, period)) return period;
-    }
-    return 0;
+    const size_t period = least_period(state);
+    return 2 * period < turns_ ? period : 0;
   }
 
   const abi::KernelInfo& info_;

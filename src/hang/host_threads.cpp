@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include <sstream>
 
 #include "support/files.h"
+#include "support/process.h"
 #include "support/signals.h"
 #include "support/text.h"
 
@@ -24,8 +26,9 @@ using namespace std::chrono_literals;
 constexpr auto kSettled = 10ms;
 // One that wakes by itself is given this long to call CUDA,
 constexpr auto kGrace = 500ms;
-// and a plain sleep that is no longer than this is waited out.
+// and a plain sleep, or a timed wait, of no more than these seconds is waited out.
 constexpr time_t kLongestSleepWaitedOut = 10;
+constexpr time_t kLongestWaitWaitedOut = 2;
 
 std::string task_file(pid_t id, std::string_view name) {
   return try_read_file(fmt::format("/proc/self/task/{}/{}", id, name)).value_or("");
@@ -50,14 +53,20 @@ struct Sleep {
            ((arguments[1] & FUTEX_PRIVATE_FLAG) != 0 || joins);
   }
 
+  // A plain sleep is most often the start of a delayed action, and a long wait for a condition that of an idle timer.
   [[nodiscard]] bool ends_soon() const {
-    timespec length{};
-    const iovec into{&length, sizeof length};
-    const iovec from{reinterpret_cast<void*>(arguments[2]), sizeof length};
-    if (number != SYS_clock_nanosleep || process_vm_readv(getpid(), &into, 1, &from, 1, 0) < 0) return false;
+    const bool on_futex = number == SYS_futex;
+    timespec end{};
+    const iovec into{&end, sizeof end};
+    const iovec from{reinterpret_cast<void*>(arguments[on_futex ? 3 : 2]), sizeof end};
+    if ((!on_futex && number != SYS_clock_nanosleep) || process_vm_readv(getpid(), &into, 1, &from, 1, 0) < 0)
+      return false;
+    const bool absolute =
+        on_futex ? (arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET : (arguments[1] & TIMER_ABSTIME) != 0;
+    const clockid_t futex_clock = (arguments[1] & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
     timespec now{};
-    if ((arguments[1] & TIMER_ABSTIME) != 0) clock_gettime(static_cast<clockid_t>(arguments[0]), &now);
-    return length.tv_sec - now.tv_sec <= kLongestSleepWaitedOut;
+    if (absolute) clock_gettime(on_futex ? futex_clock : static_cast<clockid_t>(arguments[0]), &now);
+    return end.tv_sec - now.tv_sec <= (on_futex ? kLongestWaitWaitedOut : kLongestSleepWaitedOut);
   }
 };
 
@@ -65,6 +74,15 @@ uint64_t cpu_nanoseconds(pid_t id) {
   timespec used{};
   clock_gettime(static_cast<clockid_t>(~static_cast<unsigned>(id) << 3 | 6), &used);  // Linux's clock for one thread
   return used.tv_sec * 1'000'000'000 + used.tv_nsec;
+}
+
+bool has_alarm_handler_due() {
+  itimerval timer{};
+  struct sigaction action{};
+  getitimer(ITIMER_REAL, &timer);
+  sigaction(SIGALRM, nullptr, &action);
+  const bool handled = action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+  return (timerisset(&timer.it_value) && handled) || !try_read_file("/proc/self/timers").value_or("").empty();
 }
 
 }  // namespace
@@ -87,6 +105,8 @@ HostWatch::Verdict HostWatch::judge(pid_t id, bool host_visible) {
 
 HostWatch::Opinion HostWatch::opinion(bool host_visible) {
   if (context_.callbacks().busy()) return {"a stream callback is running"};
+  if (host_visible && has_alarm_handler_due())
+    return {"a timer's signal handler may yet write what the kernel waits for"};
   const auto& blocked = context_.host_threads().blocked();
   if (blocked.empty()) return {"no host thread is blocked in a CUDA call, so the program may yet give up or step in"};
   Opinion opinion;
@@ -98,6 +118,8 @@ HostWatch::Opinion HostWatch::opinion(bool host_visible) {
     if (verdict == Verdict::kAssumedIdle) ++opinion.assumed_idle;
     if (verdict == Verdict::kMayAct) opinion.helper = "another host thread may yet write what the kernel waits for";
   }
+  // Asked last, since a thread that was found asleep for good may only just have started it.
+  if (is_running_a_tool()) opinion.helper = "a kernel is being compiled";
   return opinion;
 }
 

@@ -12,7 +12,7 @@ using Clock = std::chrono::steady_clock;
 using Cycles = std::variant<std::vector<Cycle>, Doubt>;
 
 constexpr unsigned kFewestSteps = 5;
-constexpr unsigned kMostSteps = 1 << 17;
+constexpr unsigned kMostSteps = 1 << 18;
 
 // Deadlines and counted tries must not run out just because they are being looked at.
 bool keeps_time(const engine::Cluster& cluster) {
@@ -30,12 +30,13 @@ class Prover {
         seat_(pause.seat()),
         lockstep_(pause.machine().lockstep),
         effort_(effort),
-        idle_(dispatcher_.is_idle()) {}
+        idle_(dispatcher_.is_idle() || dispatcher_.only_time_passes()) {}
 
   // Steps each parked cluster by itself, until its cycles show.
-  Cycles observe_all(Cells& cells, bool traced) {
+  Cycles observe_all(Cells& cells, bool traced, const std::atomic<bool>& interrupted) {
     std::vector<Cycle> all;
     for (size_t left = dispatcher_.parked().size(); left > 0; --left) {
+      if (interrupted) return Doubt{};
       Cycles cycles = observe_next(cells, traced);
       if (std::holds_alternative<Doubt>(cycles)) return cycles;
       std::ranges::move(std::get<std::vector<Cycle>>(cycles), std::back_inserter(all));
@@ -83,19 +84,19 @@ class Prover {
 
 }  // namespace
 
-std::variant<std::vector<Wait>, Doubt> prove_stuck(const engine::Engine::Pause& pause,
-                                                   std::chrono::nanoseconds effort) {
+std::variant<std::vector<Wait>, Doubt> prove_stuck(const engine::Engine::Pause& pause, std::chrono::nanoseconds effort,
+                                                   const std::atomic<bool>& interrupted) {
   engine::Dispatcher& dispatcher = pause.dispatcher();
   if (pause.has_posted_work() || dispatcher.parked().empty() || dispatcher.has_unstarted() || dispatcher.notice_exits())
     return Doubt{};
   Prover prover(pause, effort);
   // The plain code shows most reasons for doubt, so the traced code is compiled only for what looks like a hang.
   Cells unused;
-  if (const Cycles cycles = prover.observe_all(unused, false); std::holds_alternative<Doubt>(cycles))
+  if (const Cycles cycles = prover.observe_all(unused, false, interrupted); std::holds_alternative<Doubt>(cycles))
     return std::get<Doubt>(cycles);
 
   Cells cells;
-  Cycles observed = prover.observe_all(cells, true);
+  Cycles observed = prover.observe_all(cells, true, interrupted);
   if (const auto* doubt = std::get_if<Doubt>(&observed)) return *doubt;
   auto& cycles = std::get<std::vector<Cycle>>(observed);
   if (auto doubt = judge_memory(cycles, cells)) return *doubt;

@@ -44,7 +44,7 @@ class Trace : public engine::Observer {
   void stopped(const engine::Block& block, uint32_t warp, const engine::Part& part) override;
 
  private:
-  static constexpr size_t kMostBytes = 128 << 20;
+  static constexpr size_t kMostBytes = 256 << 20;
 
   OfWarp& record(const engine::Block& block, uint32_t warp, Event event);
 

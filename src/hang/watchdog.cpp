@@ -25,7 +25,7 @@ std::string doubt_text(const Doubt& doubt) {
       // clang-format off
     case Doubt::Kind::kCounting: return loop + " counts, and may end when the count runs out";
     case Doubt::Kind::kChanging: return "the state of " + loop + " has not repeated";
-    case Doubt::Kind::kTimed: return loop + " depends on the clock, and may end when its time is up";
+    case Doubt::Kind::kTimed: return loop + " depends on the clock or the heap, and may yet end";
     case Doubt::Kind::kMemoryChanges: return loop + " depends on memory that keeps changing";
     default: return "threads are still moving";
       // clang-format on
@@ -96,7 +96,7 @@ void Watchdog::look_for_hang(engine::Lock& lock) {
   // The host is judged first: whatever it wrote before it fell asleep, the proof then sees.
   const HostWatch::Opinion of_device_memory = host_.opinion(false);
   const HostWatch::Opinion of_host_memory = host_.opinion(true);
-  const auto proof = prove_stuck(pause, stuck_for / 8 + 1ms);
+  const auto proof = prove_stuck(pause, stuck_for / 8 + 1ms, asked_);
   if (const auto* doubt = std::get_if<Doubt>(&proof)) {
     unproved_ = doubt_text(*doubt);
     return;
@@ -148,7 +148,9 @@ void Watchdog::heartbeat(engine::Lock& lock) {
 }
 
 std::optional<report::Finding> Watchdog::standing() {
+  asked_ = true;
   engine::Lock lock = context_.lock();
+  asked_ = false;
   return describe(engine::Engine::Pause(context_.engine(), lock));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -34,8 +35,9 @@ class Watchdog {
   std::function<void()> end_;
   HostWatch host_;
   uint64_t progress_ = 0;
-  Clock::time_point progress_time_;
-  std::string unproved_;  // why the last attempt failed
+  Clock::time_point progress_time_ = Clock::now();
+  std::string unproved_;             // why the last attempt failed
+  std::atomic<bool> asked_ = false;  // where things stand, which a long proof must not hold up
   bool noted_ = false;
   uint64_t shown_grid_ = engine::kNever;  // the progress line's
   Clock::time_point shown_since_;

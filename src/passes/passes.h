@@ -20,6 +20,7 @@ void verify(const ir::Kernel& kernel);
 // On registers, before there are phis.
 void merge_straight_blocks(ir::Kernel& kernel);
 void make_reducible(ir::Kernel& kernel);
+void wait_out_long_sleeps(ir::Kernel& kernel);
 void give_loops_one_entry_and_latch(ir::Kernel& kernel);
 
 // Replaces every register with values and phis.

@@ -20,6 +20,7 @@ void prepare(ir::Kernel& kernel, const AfterPass& after_pass) {
 
   merge_straight_blocks(kernel);
   make_reducible(kernel);
+  wait_out_long_sleeps(kernel);
   give_loops_one_entry_and_latch(kernel);
   run("construct_ssa", construct_ssa);
   clean_up();

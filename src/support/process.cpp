@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -22,6 +23,8 @@
 
 namespace gridlock {
 namespace {
+
+std::atomic<unsigned> tools_running = 0;
 
 // A child that has called exec always sends SIGCHLD, and is lost to us if the program ignores that signal or reaps
 // every child. So the tool is the child of a go-between, which never calls exec and so can end in silence. Both
@@ -87,6 +90,8 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+bool is_running_a_tool() { return tools_running > 0; }
+
 std::optional<std::filesystem::path> find_program(std::string_view name) {
   const auto runnable = [](const std::filesystem::path& path) {
     std::error_code unreadable;
@@ -119,7 +124,10 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
   const auto arguments = c_strings(command);
   Job job{program->c_str(), arguments.data(), environment.data(), {in.number(), out.number(), errors.number()}};
   // On a thread of its own, so that the caller still takes the program's signals meanwhile.
-  thread_without_signals([&] { run_in_borrowed_memory(go_between, job, 0); }).join();
+  std::thread runner = thread_without_signals([&] { run_in_borrowed_memory(go_between, job, 0); });
+  ++tools_running;
+  runner.join();
+  --tools_running;
   if (job.start_error != 0) throw cannot_start(job.start_error);
   return {shell_status(job.wait_status), contents_of(out), contents_of(errors)};
 }

@@ -19,6 +19,9 @@ struct ProcessResult {
 // `command[0]` is a path, or a name on PATH. Throws InputError if it cannot be started.
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input = {});
 
+// Whether any thread is in run_process. It then sleeps as if for good, and takes time that a GPU would not.
+bool is_running_a_tool();
+
 // The executable that a shell would run for this name.
 std::optional<std::filesystem::path> find_program(std::string_view name);
 
