@@ -22,7 +22,7 @@ void serialize(auto& archive, Position& position) {
 
 void serialize(auto& archive, Stop& stop) {
   archive(stop.kind, stop.barrier.kind, stop.barrier.aligned, stop.whole_block, stop.meeting, stop.rows, stop.position,
-          stop.loop, stop.live, stop.pending);
+          stop.site, stop.loop, stop.live, stop.pending);
 }
 
 void serialize(auto& archive, Loop& loop) {

@@ -7,9 +7,11 @@ namespace gridlock::analysis {
 using namespace ir;
 
 // Starts from "everything is uniform", and gives that up only where it must.
-Divergence::Divergence(const Kernel& kernel, const Loops& loops, const std::vector<bool>& may_split, bool analysed)
+Divergence::Divergence(const Kernel& kernel, const Loops& loops, const std::vector<bool>& may_split,
+                       const PreemptionPoints& points, bool analysed)
     : kernel_(kernel),
       loops_(loops),
+      points_(points),
       analysed_(analysed),
       ranges_(find_ranges(kernel)),
       shapes_(kernel.types.size()),
@@ -100,8 +102,8 @@ bool Divergence::update_control(const std::vector<bool>& may_split) {
   if (!changed) return false;
   frontiers_ = find_frontiers(kernel_, fates_, divergent_);
 
-  const auto can_block = [](const Instruction& instruction) {
-    return instruction.op == Op::kBarrier || instruction.op == Op::kMeet;
+  const auto can_block = [&](const Instruction& instruction) {
+    return instruction.op == Op::kBarrier || instruction.op == Op::kMeet || points_.may_split_at(instruction);
   };
   for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
     const Block& block = kernel_.blocks[id];

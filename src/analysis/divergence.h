@@ -4,6 +4,7 @@
 
 #include "analysis/frontiers.h"
 #include "analysis/loops.h"
+#include "analysis/preemption.h"
 #include "analysis/shape.h"
 
 namespace gridlock::analysis {
@@ -13,7 +14,8 @@ class Divergence {
  public:
   // `may_split[loop]`: the engine may part the lanes in that loop from those that have left it.
   // Unless `analysed`, only leaves are uniform.
-  Divergence(const ir::Kernel& kernel, const Loops& loops, const std::vector<bool>& may_split, bool analysed);
+  Divergence(const ir::Kernel& kernel, const Loops& loops, const std::vector<bool>& may_split,
+             const PreemptionPoints& points, bool analysed);
 
   [[nodiscard]] const Shape& shape(ir::ValueId value) const { return shapes_[value]; }
   [[nodiscard]] const Range& range(ir::ValueId value) const { return ranges_[value]; }
@@ -36,6 +38,7 @@ class Divergence {
 
   const ir::Kernel& kernel_;
   const Loops& loops_;
+  const PreemptionPoints& points_;
   bool analysed_;
   std::vector<Range> ranges_;
   std::vector<Shape> shapes_;

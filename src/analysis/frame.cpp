@@ -71,7 +71,8 @@ class Frame::Liveness {
   std::vector<ValueSet> live_in_;
 };
 
-Frame::Frame(const Kernel& kernel, const Definitions& definitions, const Loops& loops, const Divergence& divergence)
+Frame::Frame(const Kernel& kernel, const Definitions& definitions, const Loops& loops, const Divergence& divergence,
+             const PreemptionPoints& points)
     : kernel_(kernel),
       definitions_(definitions),
       loops_(loops),
@@ -81,8 +82,24 @@ Frame::Frame(const Kernel& kernel, const Definitions& definitions, const Loops& 
       held_(kernel.types.size()),
       slots_(kernel.types.size()) {
   Liveness liveness(*this);
+  if (points.enabled()) find_points(points, liveness);
   find_stops(liveness);
   assign_slots();
+}
+
+void Frame::find_points(const PreemptionPoints& points, Liveness& liveness) {
+  constexpr auto kPreempt = abi::Stop::Kind::kPreempt;
+  add_stop({.kind = kPreempt, .position = kernel_.blocks[0].position}, 0, {}, liveness);
+  for (BlockId block = 0; block < kernel_.blocks.size(); ++block) {
+    liveness.walk_back(block, [&](const Instruction& instruction, const ValueSet& live_after) {
+      if (!points.contains(instruction)) return;
+      ValueSet live = live_after;
+      for (const ValueId operand : instruction.operands)
+        for_each_source(operand, [&](ValueId source) { live.set(source); });
+      const abi::Stop stop{.kind = kPreempt, .site = points.site_of(instruction), .position = instruction.position};
+      point_stops_[&instruction] = add_stop(stop, block, members(live), liveness);
+    });
+  }
 }
 
 void Frame::find_stops(Liveness& liveness) {

@@ -15,7 +15,8 @@ namespace gridlock::analysis {
 // used. Code so grows with values plus stops, not with their product. Only a loop's own phis are saved at its yield.
 class Frame {
  public:
-  Frame(const ir::Kernel& kernel, const Definitions& definitions, const Loops& loops, const Divergence& divergence);
+  Frame(const ir::Kernel& kernel, const Definitions& definitions, const Loops& loops, const Divergence& divergence,
+        const PreemptionPoints& points);
 
   [[nodiscard]] const std::vector<abi::Stop>& stops() const { return stops_; }
   // 0 if a warp never stops there.
@@ -23,6 +24,8 @@ class Frame {
     const auto found = instruction_stops_.find(&instruction);
     return found == instruction_stops_.end() ? 0 : found->second;
   }
+  // Of one of the preemption points.
+  [[nodiscard]] uint32_t stop_before(const ir::Instruction& instruction) const { return point_stops_.at(&instruction); }
   [[nodiscard]] uint32_t yield_of(LoopId loop) const { return yields_[loop]; }
 
   [[nodiscard]] bool holds(ir::ValueId value) const { return held_[value]; }
@@ -51,6 +54,7 @@ class Frame {
  private:
   class Liveness;
 
+  void find_points(const PreemptionPoints& points, Liveness& liveness);
   void find_stops(Liveness& liveness);
   uint32_t add_stop(abi::Stop stop, ir::BlockId block, std::vector<ir::ValueId> live, const Liveness& liveness);
   void assign_slots();
@@ -62,6 +66,7 @@ class Frame {
   std::vector<abi::Stop> stops_;
   std::vector<std::vector<ir::ValueId>> live_at_stops_;
   std::unordered_map<const ir::Instruction*, uint32_t> instruction_stops_;
+  std::unordered_map<const ir::Instruction*, uint32_t> point_stops_;
   std::vector<uint32_t> yields_;
   std::vector<bool> held_;
   std::vector<abi::Slot> slots_;

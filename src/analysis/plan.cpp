@@ -13,14 +13,15 @@ std::vector<bool> may_split(const std::vector<abi::Loop>& loops) {
 
 }  // namespace
 
-Plan::Plan(const ir::Kernel& prepared, bool analysed)
+Plan::Plan(const ir::Kernel& prepared, bool analysed, bool preemptible)
     : kernel(prepared),
       definitions(kernel),
       loops(kernel),
       sites(kernel, loops),
+      points(kernel, sites, preemptible),
       slices(slice_loops(kernel, loops, sites)),
-      divergence(kernel, loops, may_split(slices), analysed),
-      frame(kernel, definitions, loops, divergence) {}
+      divergence(kernel, loops, may_split(slices), points, analysed),
+      frame(kernel, definitions, loops, divergence, points) {}
 
 abi::KernelInfo Plan::describe() const {
   abi::KernelInfo info{.frame_bytes = frame.bytes(),

@@ -9,13 +9,14 @@ namespace gridlock::analysis {
 
 // Every analysis of a prepared kernel.
 struct Plan {
-  Plan(const ir::Kernel& prepared, bool analysed);
+  Plan(const ir::Kernel& prepared, bool analysed, bool preemptible = false);
   Plan(const Plan&) = delete;
 
   const ir::Kernel& kernel;
   Definitions definitions;
   Loops loops;
   Sites sites;
+  PreemptionPoints points;
   std::vector<abi::Loop> slices;
   Divergence divergence;
   Frame frame;

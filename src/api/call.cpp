@@ -20,7 +20,10 @@ Call::Call(bool per_thread_stream)
     const engine::Lock lock = context.lock();
     context.host_threads().note_caller();
   }
+  context.engine().host_enters();
 }
+
+Call::~Call() { context.engine().host_leaves(); }
 
 unsigned Call::device(int number) const {
   require(number >= 0 && static_cast<unsigned>(number) < context.options().devices, Refusal::kInvalidDevice);

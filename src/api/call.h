@@ -17,6 +17,9 @@ using device::require;
 class Call {
  public:
   explicit Call(bool per_thread_stream);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
 
   Runtime& runtime;
   device::Context& context;

@@ -228,6 +228,17 @@ void Flow::stop_and_resume(uint32_t number) {
   resume(number);
 }
 
+void Flow::stop_if_armed(uint32_t number) {
+  Value* points = e_.CreateLoad(e_.getInt64Ty(), e_.context_field(offsetof(abi::Context, armed_points)));
+  BasicBlock* armed = e_.new_block("armed");
+  e_.expect(e_.CreateIsNull(e_.CreateAnd(points, abi::point_bit(number))), armed);
+  BasicBlock* unarmed = e_.GetInsertBlock();
+  const std::vector<Parts> active{{e_.active}};
+  e_.SetInsertPoint(armed);
+  stop_and_resume(number);
+  e_.active = join_paths(e_, unarmed, active, {{e_.active}})[0][0];
+}
+
 void Flow::stop(uint32_t number) {
   e_.CreateStore(e_.getInt32(number), e_.at(e_.frame, offsetof(abi::FrameHeader, stop)));
   e_.CreateStore(e_.active, e_.at(e_.frame, offsetof(abi::FrameHeader, active)));
@@ -248,6 +259,7 @@ void Flow::resume(uint32_t number) {
   e_.SetInsertPoint(e_.new_block("resume" + llvm::Twine(number)));
   resumption_->addCase(e_.getInt32(number), e_.GetInsertBlock());
   values_.forget();
+  e_.active = e_.getInt32(kAllLanes);
   if (divergence_.is_full(block_)) return;
   e_.active = e_.CreateLoad(e_.getInt32Ty(), e_.at(e_.frame, offsetof(abi::FrameHeader, active)));
   size_t index = 0;

@@ -18,6 +18,8 @@ class Flow {
 
   // Stops the warp. Code that is emitted next runs when it goes on.
   void stop_and_resume(uint32_t stop);
+  // The same at a preemption point, if the engine has armed it.
+  void stop_if_armed(uint32_t stop);
   // The lanes of the warp that are neither here nor gone.
   Value* lanes_elsewhere();
 

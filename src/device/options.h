@@ -1,9 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string_view>
 
 #include "gpu/gpu.h"
+
+namespace gridlock::schedule {
+class Policy;
+}
 
 namespace gridlock::device {
 
@@ -13,6 +18,7 @@ struct Options {
   unsigned jobs = 1;
   std::filesystem::path cache;
   std::filesystem::path compiler;  // gridlock-compile
+  std::shared_ptr<const schedule::Policy> policy;  // of a seeded run
   bool lazy_loading = true;
   bool blocking_launches = false;
   unsigned connections = 8;  // hardware queues

@@ -35,7 +35,7 @@ class Dispatcher {
   [[nodiscard]] bool is_worth_another_thread() const;
   // Every resident block waits, so only time or the host can change anything.
   [[nodiscard]] bool is_idle() const;
-  // Grows whenever a block starts or ends.
+  // Grows whenever a grid arrives, or a block starts or ends.
   [[nodiscard]] uint64_t progress() const { return progress_; }
 
   // Time has skipped ahead, and nothing has come of it yet.
@@ -55,6 +55,8 @@ class Dispatcher {
   [[nodiscard]] uint64_t now() const { return now_; }
 
  private:
+  friend class Steering;  // which takes the place of `send` and `assign` in a seeded run
+
   [[nodiscard]] uint64_t unstarted(const Grid& grid) const;
   [[nodiscard]] bool has_eager_cluster() const { return !parked_.empty() && quiet_turns_ < parked_.size() + resumed_; }
   [[nodiscard]] bool has_settled() const { return assignments_ == 0 && !has_eager_cluster() && !has_unstarted(); }

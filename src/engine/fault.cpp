@@ -5,6 +5,8 @@
 #include "engine/block.h"
 #include "support/ranges_text.h"
 
+#include <filesystem>
+
 namespace gridlock::engine {
 namespace {
 
@@ -16,6 +18,11 @@ const abi::Position& position_of(const Block& block, uint32_t position) {
 }
 
 }  // namespace
+
+std::string line_text(const SourceLine& where) {
+  if (!where.ptx.empty()) return fmt::format("PTX line {}", where.line);
+  return fmt::format("{}:{}", std::filesystem::path(where.file).filename().string(), where.line);
+}
 
 std::string thread_text(const Culprit& culprit) {
   const Dim3 size = culprit.block.grid().program().origin().block_size;

@@ -25,6 +25,8 @@ struct Culprit {
   uint32_t position;
 };
 
+// "scan.cu:17"
+std::string line_text(const SourceLine& where);
 // "thread 3 of block 7"
 std::string thread_text(const Culprit& culprit);
 // "lanes 0-3, 8"

@@ -25,6 +25,7 @@ struct Grid {
   unsigned assignments = 0;  // in the hands of threads
   uint64_t end_time = 0;
   std::optional<abi::Fault> fault;
+  std::vector<uint32_t> order;  // of its first clusters, if they are not placed in index order
 
   [[nodiscard]] Program& program() const { return *launch.program; }
   [[nodiscard]] const abi::KernelInfo& info() const { return launch.program->info(); }
@@ -33,11 +34,12 @@ struct Grid {
   [[nodiscard]] Dim3 cluster_size() const { return launch.cluster.value_or(Dim3{}); }
   [[nodiscard]] uint32_t shared_end() const { return info().shared_end + launch.needs.dynamic_shared; }
 
-  // blockIdx of the block with this number.
+  // blockIdx of the block that is placed after `number` others.
   [[nodiscard]] Dim3 place_of(uint64_t number) const {
     const Dim3 size = cluster_size();
     const Dim3 clusters{launch.grid.x / size.x, launch.grid.y / size.y, launch.grid.z / size.z};
-    const Dim3 cluster = clusters.place_of(number / size.volume());
+    const uint64_t turn = number / size.volume();
+    const Dim3 cluster = clusters.place_of(turn < order.size() ? order[turn] : turn);
     const Dim3 rank = size.place_of(number % size.volume());
     return {cluster.x * size.x + rank.x, cluster.y * size.y + rank.y, cluster.z * size.z + rank.z};
   }

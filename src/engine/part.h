@@ -18,6 +18,7 @@ struct Part {
     kAtBarrier,  // until the rest of its warp is there too
     kInBarrier,
     kInClusterBarrier,
+    kHeld,  // at a preemption point, by a seeded schedule
   };
   // What a part that yielded seems to be doing.
   enum class Pace : uint8_t {

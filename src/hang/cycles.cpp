@@ -188,6 +188,8 @@ bool may_be_released(const engine::Cluster& cluster, const Wait& wait, Trace& tr
   return false;
 }
 
+bool is_preempted(const Wait& wait) { return wait.info().stops[wait.stop].kind == StopKind::kPreempt; }
+
 bool saw_an_exit(const engine::Block& block, Trace& trace) {
   const auto exits = [](const Event& event) { return event.kind == Event::Kind::kStop && event.number == 0; };
   for (uint32_t warp = 0; warp < block.warps().size(); ++warp) {
@@ -211,7 +213,9 @@ std::variant<std::vector<Cycle>, Doubt> find_cycles(const engine::Cluster& clust
       if (const auto* doubt = std::get_if<Doubt>(&found)) return *doubt;
       const Cycle& cycle = cycles.emplace_back(std::get<Cycle>(std::move(found)));
       const bool stood_still = cycle.period == 0;
-      if (stood_still && (wait.kind == Wait::Kind::kLoop || may_be_released(cluster, wait, trace))) return Doubt{};
+      if (stood_still &&
+          (wait.kind == Wait::Kind::kLoop || is_preempted(wait) || may_be_released(cluster, wait, trace)))
+        return Doubt{};
     }
     if (!exchanges_have_repeated(std::span(cycles).subspan(first))) {
       return Doubt{Doubt::Kind::kChanging, block.grid().info().positions[cycles.back().wait.position].where};

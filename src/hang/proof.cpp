@@ -30,6 +30,7 @@ class Prover {
         seat_(pause.seat()),
         lockstep_(pause.machine().lockstep),
         effort_(effort),
+        seeded_attempts_(pause.seeded_attempts()),
         idle_(dispatcher_.is_idle() || dispatcher_.only_time_passes()) {}
 
   // Steps each parked cluster by itself, until its cycles show.
@@ -60,7 +61,8 @@ class Prover {
       Cycles cycles = find_cycles(cluster, trace);
       const auto* doubt = std::get_if<Doubt>(&cycles);
       if (doubt == nullptr) return free_held_lanes(cluster, std::get<std::vector<Cycle>>(cycles)) ? Doubt{} : cycles;
-      const bool may_look_longer = steps_ < kMostSteps && Clock::now() < deadline && (idle_ || !keeps_time(cluster));
+      const bool has_time = seeded_attempts_ ? steps_ < kFewestSteps << 2 * *seeded_attempts_ : Clock::now() < deadline;
+      const bool may_look_longer = steps_ < kMostSteps && has_time && (idle_ || !keeps_time(cluster));
       if (doubt->kind != Doubt::Kind::kChanging || !may_look_longer) return cycles;
       steps_ *= 3;
     }
@@ -78,6 +80,7 @@ class Prover {
   engine::Seat& seat_;
   bool lockstep_;
   std::chrono::nanoseconds effort_;
+  std::optional<unsigned> seeded_attempts_;
   bool idle_;
   unsigned steps_ = kFewestSteps;
 };

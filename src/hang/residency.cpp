@@ -20,6 +20,8 @@ Shortage::Shortage(engine::Dispatcher& dispatcher, const engine::Grid& grid, con
       blocks_(grid.blocks()),
       placed_(dispatcher.scheduler(grid).placed(grid.id)),
       finished_(grid.finished),
+      next_if_reordered_(grid.order.empty() ? std::nullopt
+                                            : std::optional(grid.launch.grid.index_of(grid.place_of(placed_)))),
       obstacle_(dispatcher.scheduler(grid).obstacle(grid.id)) {
   std::vector<std::string> others;
   for (const engine::Grid& other : dispatcher.grids()) {
@@ -80,8 +82,10 @@ void Shortage::explain(report::Finding& finding, const Experiments::Admission& a
   finding.facts.push_back({"resident", resident_text()});
   if (!others_.empty()) finding.facts.push_back({"beside", others_});
   const uint64_t queued = blocks_ - placed_;
-  const std::string which =
-      queued == 1 ? fmt::format("block {}", placed_) : fmt::format("blocks {}-{}", placed_, blocks_ - 1);
+  const std::string which = next_if_reordered_
+                                ? fmt::format("out of index order; block {} is next", *next_if_reordered_)
+                            : queued == 1 ? fmt::format("block {}", placed_)
+                                          : fmt::format("blocks {}-{}", placed_, blocks_ - 1);
   finding.facts.push_back({"queued", fmt::format("{} ({}). A block keeps its SM until it ends, so {}.", queued, which,
                                                  queued == 1 ? "it never starts" : "these never start")});
 

@@ -28,6 +28,7 @@ class Shortage {
   uint64_t blocks_;
   uint64_t placed_;
   uint64_t finished_;
+  std::optional<uint64_t> next_if_reordered_;  // the first queued block
   gpu::Obstacle obstacle_;
   std::string ahead_;   // the kernel that is placed first
   std::string others_;  // resident blocks of other kernels

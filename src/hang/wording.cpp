@@ -130,11 +130,6 @@ bool is_grid_barrier(const Wait& wait, const Spot& spot) {
   return launch.cooperative && spot.place.address == launch.workspace + sizeof(uint32_t);
 }
 
-std::string line_text(const SourceLine& where) {
-  if (!where.ptx.empty()) return fmt::format("PTX line {}", where.line);
-  return fmt::format("{}:{}", std::filesystem::path(where.file).filename().string(), where.line);
-}
-
 std::string watched_text(const Wait& wait, const Spot& spot, const engine::Machine& machine) {
   const engine::Grid& grid = wait.block->grid();
   if (is_grid_barrier(wait, spot)) return grid_barrier_text(grid, spot);
@@ -152,6 +147,7 @@ std::string watched_text(const Wait& wait, const Spot& spot, const engine::Machi
 
 std::string blocked_text(const Wait& wait) {
   const abi::Stop& stop = wait.info().stops[wait.stop];
+  if (stop.kind == abi::Stop::Kind::kPreempt) return "only the schedule holds them up.";
   if (stop.kind == abi::Stop::Kind::kMeet) return meeting_text(wait);
   return stop.barrier.kind == abi::BarrierKind::kClusterWait ? cluster_barrier_text(wait.block->cluster())
                                                              : block_barrier_text(wait);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/fault.h"
+#include "engine/fault.h"
 #include "engine/machine.h"
 #include "hang/wait.h"
 
@@ -19,6 +20,6 @@ std::string watched_text(const Wait& wait, const Spot& spot, const engine::Machi
 // "barrier 1 has 96 of the 128 threads that it expects. Missing: warp 3."
 std::string blocked_text(const Wait& wait);
 // "app.cu:12"
-std::string line_text(const SourceLine& where);
+using engine::line_text;
 
 }  // namespace gridlock::hang

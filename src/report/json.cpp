@@ -42,14 +42,28 @@ static void to_json(Json& out, const Report::Launches& launches) {
          {"limited_by", like.limited_by}};
 }
 
+static void to_json(Json& out, const Report::Run& run) {
+  out = {{"gpu", run.gpu}, {"order", run.order}, {"seed", run.seed}, {"outcome", name_of(run.outcome)}};
+}
+
+static void to_json(Json& out, const Report::GpuVerdict& gpu) {
+  out = {{"gpu", gpu.id},
+         {"sms", gpu.sms},
+         {"verdict", gpu.verdict},
+         {"detail", or_null(gpu.detail)},
+         {"schedules", gpu.schedules},
+         {"same_as", or_null(gpu.same_as)}};
+}
+
 std::string to_json_text(const Report& report) {
-  const Json out = {{"version", 1},
-                    {"outcome", name_of(report.outcome())},
-                    {"gpu", report.gpu},
-                    {"program_exit", report.program_exit ? Json(*report.program_exit) : Json()},
-                    {"findings", report.findings()},
-                    {"notes", report.notes()},
-                    {"launches", report.launches()}};
+  Json out = {{"version", 1},
+              {"outcome", name_of(report.outcome())},
+              {"gpu", report.gpu},
+              {"program_exit", report.program_exit ? Json(*report.program_exit) : Json()},
+              {"findings", report.findings()},
+              {"notes", report.notes()},
+              {"launches", report.launches()}};
+  if (!report.gpus.empty()) out.update({{"gpus", report.gpus}, {"runs", report.runs}});
   return out.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

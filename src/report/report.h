@@ -18,6 +18,22 @@ class Report {
     uint64_t count = 0;
   };
 
+  // These two are `explore`'s.
+  struct Run {
+    std::string gpu;
+    std::string order;
+    uint64_t seed = 0;
+    Outcome outcome = Outcome::kPass;
+  };
+  struct GpuVerdict {
+    std::string id;
+    uint32_t sms = 0;
+    std::string verdict;  // an outcome's name, or kCannotLaunch
+    std::string detail;
+    uint64_t schedules = 0;
+    std::string same_as;  // the GPU on which they were run, if another
+  };
+
   // Both return false for a repetition, and past the first hundred of a cause.
   bool add_finding(const Finding& finding);
   bool add_note(const Finding& note);
@@ -32,6 +48,8 @@ class Report {
   std::string gpu;
   std::optional<int> program_exit;  // as a shell gives it; nothing if gridlock ended the program
   bool stopped = false;             // by the time limit, or from outside
+  std::vector<Run> runs;
+  std::vector<GpuVerdict> gpus;
 
  private:
   std::vector<Finding> findings_;
@@ -41,6 +59,7 @@ class Report {
 };
 
 inline constexpr int kCannotStart = 125;
+inline constexpr const char* kCannotLaunch = "cannot-launch";
 
 // For kPass the status is the program's own, which this does not know: it returns 0.
 int exit_status_of(Outcome outcome);

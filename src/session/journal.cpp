@@ -57,6 +57,10 @@ report::LaunchCounter& Journal::launch_counter(const report::LaunchRecord& launc
 
 void Journal::progress(std::string_view text) { post(mailbox_.get(), Topic::kProgress, text); }
 
+void Journal::event(const schedule::Event& event) {
+  post(mailbox_.get(), Topic::kEvent, event.name + ' ' + event.text);
+}
+
 void Journal::answer_with(std::function<std::optional<report::Finding>()> describe) {
   if (!mailbox_) return;
   thread_without_signals([this, describe = std::move(describe), seen = mailbox_->questions()]() mutable {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "report/sink.h"
+#include "schedule/schedule.h"
 
 namespace gridlock::session {
 
@@ -21,6 +22,8 @@ class Journal : public report::Sink {
   void note(const report::Finding& note) override;
   [[nodiscard]] report::LaunchCounter& launch_counter(const report::LaunchRecord& launch) override;
   void progress(std::string_view text) override;
+
+  void event(const schedule::Event& event);
 
   // Starts a thread that calls `describe` whenever the supervisor asks where things stand (--time-limit, Ctrl-C).
   // It has two seconds to answer, with nothing if the device is idle. Call this once, at the first launch.

@@ -94,7 +94,8 @@ report::LaunchCounter* Mailbox::post(Topic topic, std::string_view body) {
     record->previous = previous;
   } while (!header_->newest.compare_exchange_weak(previous, offset));
 
-  if (topic != Topic::kLaunch && topic != Topic::kListening) kill(header_->supervisor, kDoorbell);
+  if (topic != Topic::kLaunch && topic != Topic::kListening && topic != Topic::kEvent)
+    kill(header_->supervisor, kDoorbell);
   return &record->counter;
 }
 

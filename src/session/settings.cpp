@@ -10,12 +10,18 @@
 namespace gridlock::session {
 namespace {
 
+void for_each_schedule_field(auto& settings, auto visit) {
+  visit("GRIDLOCK_SEED", settings.seed);
+  visit("GRIDLOCK_ORDER", settings.order);
+  visit("GRIDLOCK_DECISIONS", settings.decisions);
+  visit("GRIDLOCK_TELLS", settings.tells);
+}
+
 void for_each_field(auto& settings, auto visit) {
   visit("GRIDLOCK_GPU", settings.gpu);
   visit("GRIDLOCK_DEVICES", settings.devices);
   visit("GRIDLOCK_JOBS", settings.jobs);
-  visit("GRIDLOCK_SEED", settings.seed);
-  visit("GRIDLOCK_ORDER", settings.order);
+  for_each_schedule_field(settings, visit);
   visit("GRIDLOCK_CHECKS", settings.checks);
   visit("GRIDLOCK_CACHE", settings.cache);
   visit("GRIDLOCK_COMPILER", settings.compiler);
@@ -24,8 +30,16 @@ void for_each_field(auto& settings, auto visit) {
 std::string to_text(const std::string& text) { return text; }
 std::string to_text(unsigned count) { return std::to_string(count); }
 std::string to_text(std::optional<uint64_t> number) { return number ? std::to_string(*number) : ""; }
-std::string to_text(Order order) { return order == Order::kAny ? "any" : "index"; }
+std::string to_text(Order order) { return std::string(name_of(order)); }
+std::string to_text(bool on) { return on ? "1" : ""; }
+std::string to_text(const std::optional<std::vector<std::string>>& decisions) {
+  return decisions ? schedule::decisions_text(*decisions) : "";
+}
 std::string to_text(const std::vector<std::string>& words) { return fmt::to_string(fmt::join(words, ",")); }
+
+auto appender(std::vector<std::string>& variables) {
+  return [&](const char* name, const auto& field) { variables.push_back(fmt::format("{}={}", name, to_text(field))); };
+}
 
 // Each returns whether the text is well formed.
 bool parse(std::string_view text, std::assignable_from<std::string_view> auto&& field) {
@@ -41,6 +55,16 @@ bool parse(std::string_view text, unsigned& count) {
 bool parse(std::string_view text, std::optional<uint64_t>& number) {
   number = whole_number<uint64_t>(text);
   return number.has_value();
+}
+
+bool parse(std::string_view text, bool& on) {
+  on = text == to_text(true);
+  return on;
+}
+
+bool parse(std::string_view text, std::optional<std::vector<std::string>>& decisions) {
+  decisions = schedule::parse_decisions(text);
+  return decisions.has_value();
 }
 
 bool parse(std::string_view text, Order& order) {
@@ -68,9 +92,13 @@ Settings Settings::from_environment() {
 
 std::vector<std::string> Settings::to_environment() const {
   std::vector<std::string> variables;
-  for_each_field(*this, [&](const char* name, const auto& field) {
-    variables.push_back(fmt::format("{}={}", name, to_text(field)));
-  });
+  for_each_field(*this, appender(variables));
+  return variables;
+}
+
+std::vector<std::string> Settings::schedule_environment() const {
+  std::vector<std::string> variables;
+  for_each_schedule_field(*this, appender(variables));
   return variables;
 }
 

@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "schedule/schedule.h"
+
 namespace gridlock::session {
 
-enum class Order { kIndex, kAny };
+using schedule::Order;
 
 // What the command decides for every process of the program. Each field travels as GRIDLOCK_<FIELD>.
 struct Settings {
@@ -17,14 +19,18 @@ struct Settings {
   unsigned jobs = 1;
   std::optional<uint64_t> seed;
   Order order = Order::kIndex;
-  std::vector<std::string> checks;  // "races", "uninit", "leaks"
-  std::filesystem::path cache;      // a folder private to the user
-  std::filesystem::path compiler;   // gridlock-compile
+  std::optional<std::vector<std::string>> decisions;  // as in schedule::Schedule
+  bool tells = false;                                 // whether a seeded run journals its events
+  std::vector<std::string> checks;                    // "races", "uninit", "leaks"
+  std::filesystem::path cache;                        // a folder private to the user
+  std::filesystem::path compiler;                     // gridlock-compile
 
   // A variable that is not set leaves its field's default. Throws InputError for a malformed one.
   static Settings from_environment();
   // As NAME=VALUE.
   [[nodiscard]] std::vector<std::string> to_environment() const;
+  // Only the fields from `seed` to `tells`.
+  [[nodiscard]] std::vector<std::string> schedule_environment() const;
 
   bool operator==(const Settings&) const = default;
 };

@@ -21,8 +21,19 @@ std::array<Descriptor, 2> new_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+void reopen(int stream, const char* path, int mode) {
+  const int file = open(path, mode);
+  if (file == stream) return;
+  dup2(file, stream);
+  close(file);
+}
+
 [[noreturn]] void become(const Command& command, const InheritedSignals& signals, const Descriptor& errors) {
   setpgid(0, 0);
+  if (command.private_input) {
+    reopen(STDIN_FILENO, command.private_input->c_str(), O_RDONLY);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) reopen(stream, "/dev/null", O_WRONLY);
+  }
   for (const std::string& variable : command.variables) putenv(const_cast<char*>(variable.c_str()));
   signal(SIGCHLD, signals.on_child);
   sigprocmask(SIG_SETMASK, &signals.mask, nullptr);

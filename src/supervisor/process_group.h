@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Command {
   std::filesystem::path program;
   std::vector<std::string> arguments;  // with the program's name first
   std::vector<std::string> variables;  // NAME=VALUE, over those of this process
+  // If set, the program reads this file, and what it writes to its standard streams is discarded.
+  std::optional<std::string> private_input;
 };
 
 // What the supervisor was started with and had to change, and gives back to the program.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "session/settings.h"
 #include "support/signals.h"
 
 namespace gridlock::supervisor {
@@ -21,6 +22,18 @@ Command with_variable(Command command, std::string variable) {
 }
 
 }  // namespace
+
+Plan with_schedule(Plan plan, const schedule::Schedule& schedule, bool tells) {
+  const session::Settings settings{
+      .seed = schedule.seed, .order = schedule.order, .decisions = schedule.decisions, .tells = tells};
+  std::ranges::move(settings.schedule_environment(), std::back_inserter(plan.command.variables));
+  std::vector<std::string> words{"--seed", std::to_string(schedule.seed), "--order",
+                                 std::string(name_of(schedule.order))};
+  if (schedule.decisions) words.insert(words.end(), {"--decisions", schedule::decisions_text(*schedule.decisions)});
+  std::vector<std::string>& replay = plan.journal.replay;
+  replay.insert(std::ranges::find(replay, "--"), words.begin(), words.end());
+  return plan;
+}
 
 Run::Run(const Plan& plan, const InheritedSignals& signals)
     : collector_(plan.journal),
@@ -74,6 +87,7 @@ bool Run::is_over() const { return wait_status_ && (group_.is_empty() || Clock::
 Result Run::finish() {
   group_.send(SIGKILL);
   Result result{collector_.finish()};
+  result.events = collector_.events();
   const int signal = WIFSIGNALED(*wait_status_) ? WTERMSIG(*wait_status_) : 0;
   result.report.stopped = signal != 0 && (signal == interruption_ || signal == SIGINT);
   const bool timed_out = result.report.stopped && signal == SIGKILL;

@@ -17,9 +17,13 @@ struct Plan {
   std::optional<std::chrono::duration<double>> time_limit;
 };
 
+// The same run under a seed. If it `tells`, its result has events.
+Plan with_schedule(Plan plan, const schedule::Schedule& schedule, bool tells = false);
+
 struct Result {
   report::Report report;
   int signal = 0;  // the one that ended the program, unless gridlock did
+  std::vector<schedule::Event> events;
 };
 
 // One run of a program, from its start to its report. The supervisor tells it what happens; it never blocks.

@@ -84,6 +84,7 @@ void Supervisor::await_event() {
   const int number = sigtimedwait(&taken_, nullptr, &timeout);
   if (number == SIGCHLD) reap();
   if (std::ranges::find(kRelayed, number) == kRelayed.end()) return;
+  interrupted_ |= number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
   for (auto& [id, run] : runs_) run.relay(number);
 }
 

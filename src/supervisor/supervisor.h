@@ -25,6 +25,8 @@ class Supervisor {
   [[nodiscard]] size_t running() const { return runs_.size(); }
   // Waits for any run to end. There must be one.
   std::pair<RunId, Result> next_result();
+  // Whether a signal has come that asks the programs to end.
+  [[nodiscard]] bool was_interrupted() const { return interrupted_; }
 
  private:
   void await_event();
@@ -34,6 +36,7 @@ class Supervisor {
   InheritedSignals inherited_;
   std::map<RunId, Run> runs_;
   RunId next_id_ = 0;
+  bool interrupted_ = false;
 };
 
 // Ends this process with the signal, so that its parent sees what it would have seen of the program.

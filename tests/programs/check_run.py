@@ -49,7 +49,7 @@ def unwrapped(text: str) -> str:
     return " ".join(re.sub(r"\n +\|", " ", text).split())
 
 
-def faults(gridlock: str, program: str, run: Run) -> list[str]:
+def faults(gridlock: str, verb: str, program: str, run: Run) -> list[str]:
     invocation, _, verdict = run.line.partition("=>")
     words = shlex.split(invocation)
     end = words.index("--") if "--" in words else len(words)
@@ -57,7 +57,7 @@ def faults(gridlock: str, program: str, run: Run) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "report.json")
         options = ["--time-limit", SECONDS, "--report", str(path), *words[:end]]
-        command = [gridlock, "run", *options, "--", program, *words[end + 1 :]]
+        command = [gridlock, verb, *options, "--", program, *words[end + 1 :]]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         print(shlex.join(command), done.stdout, done.stderr, sep="\n")
         if not path.exists():
@@ -85,12 +85,13 @@ def main() -> int:
     which.add_argument("--declared", nargs=2, metavar=("SOURCE", "NUMBER"), help="a source's run, counted from 1")
     which.add_argument("--run", help="what would follow '// run:'")
     parser.add_argument("--says", action="append", default=[], help="with --run")
+    parser.add_argument("--verb", default="run")
     args = parser.parse_args()
 
     run = (
         declared_runs(Path(args.declared[0]))[int(args.declared[1]) - 1] if args.declared else Run(args.run, args.says)
     )
-    found = faults(args.gridlock, args.program, run)
+    found = faults(args.gridlock, args.verb, args.program, run)
     for fault in found:
         print("WRONG:", fault)
     return 1 if found else 0

@@ -1,0 +1,149 @@
+#include "explore/search.h"
+
+#include <algorithm>
+#include <set>
+
+#include "support/numbers.h"
+
+namespace gridlock::explore {
+namespace {
+
+using namespace std::chrono_literals;
+using report::Outcome;
+using schedule::Order;
+
+constexpr uint64_t kDefaultRuns = 200;
+constexpr auto kDefaultTime = 5s;
+// The two orders take turns, so many runs at a time. However slow the program, each gets one turn.
+constexpr uint64_t kRunsInATurn = 4;
+
+// With an SM for each block that the program ever launches, no limit of the GPU comes into play.
+bool has_room_for_all(const Target& target) {
+  uint64_t blocks = 0;
+  for (const auto& [like, count] : target.first()->report.launches()) blocks += like.grid.volume() * count;
+  return blocks <= target.gpu.sms;
+}
+
+// Judged by their first runs.
+bool look_alike(const Target& one, const Target& other) {
+  const auto shape = [](const report::Report::Launches& launches) {
+    return std::tie(launches.like.kernel, launches.like.grid, launches.like.block, launches.count);
+  };
+  const auto limits = [](const Target& target) {
+    return std::tie(target.gpu.arch, target.gpu.sms, target.gpu.sm_groups);
+  };
+  const auto ending = [](const Target& target) {
+    return std::tuple(target.plan.command.program, target.gpu.arch.independent_thread_scheduling,
+                      target.first()->report.program_exit);
+  };
+  return one.first()->passed() && other.first()->passed() && ending(one) == ending(other) &&
+         std::ranges::equal(one.first()->report.launches(), other.first()->report.launches(), {}, shape, shape) &&
+         (limits(one) == limits(other) || (has_room_for_all(one) && has_room_for_all(other)));
+}
+
+class Search {
+ public:
+  Search(Runner& runner, std::span<Target> targets, const Budget& budget, const Progress& progress)
+      : runner_(runner),
+        targets_(targets),
+        budget_(budget),
+        progress_(progress),
+        runs_(budget.runs.value_or(kDefaultRuns * budget.shard.count)) {}
+
+  void run() {
+    // The first runs fill the code cache, and show which GPUs are worth more.
+    uint64_t run = budget_.shard.number - 1;
+    for (Target& target : targets_) {
+      if (target.refusal.empty()) start(target, run);
+    }
+    runner_.finish_all();
+    group_alike();
+
+    const Clock::time_point deadline = Clock::now() + kDefaultTime;
+    for (uint64_t round = 1; (run += budget_.shard.count) < runs_ && !runner_.interrupted(); ++round) {
+      if (!budget_.runs && round >= 2 * kRunsInATurn && Clock::now() > deadline) break;
+      if (std::ranges::none_of(targets_, [&](const Target& target) { return wants_more(target); })) break;
+      for (Target& target : targets_) {
+        runner_.make_room();
+        if (wants_more(target)) start(target, run);
+      }
+    }
+    runner_.finish_all();
+  }
+
+ private:
+  void start(Target& target, uint64_t run) {
+    runner_.start(target.plan, budget_.schedule(run), [this, &target, run](Trial trial) {
+      if (settles(trial)) settled_.insert(&target);
+      target.trials.emplace(run, std::move(trial));
+      progress_(++done_, planned());
+    });
+  }
+
+  // A hang out of index order may turn out to be only a note.
+  [[nodiscard]] bool settles(const Trial& trial) const {
+    const bool may_be_excused =
+        trial.report.outcome() == Outcome::kHang && trial.schedule.order == Order::kAny && !budget_.order;
+    return !trial.passed() && !may_be_excused;
+  }
+
+  [[nodiscard]] bool wants_more(const Target& target) const {
+    if (target.first() == nullptr || target.same_as != nullptr || target.cannot_launch()) return false;
+    if (target.first()->passed() && target.first()->report.launches().empty()) return false;
+    return budget_.runs || !(settled_.contains(&target) || target.depends_on_schedule());
+  }
+
+  [[nodiscard]] uint64_t planned() const {
+    const uint64_t each = divide_up(runs_ - (budget_.shard.number - 1), budget_.shard.count);
+    uint64_t planned = 0;
+    for (const Target& target : targets_) {
+      const bool is_open = wants_more(target) || (target.trials.empty() && target.refusal.empty());
+      planned += is_open ? each : target.trials.size();
+    }
+    return planned;
+  }
+
+  void group_alike() {
+    for (auto target = targets_.begin(); target != targets_.end(); ++target) {
+      if (!wants_more(*target)) continue;
+      const auto twin = std::find_if(targets_.begin(), target, [&](const Target& earlier) {
+        return wants_more(earlier) && look_alike(earlier, *target);
+      });
+      if (twin != target) target->same_as = &*twin;
+    }
+  }
+
+  Runner& runner_;
+  std::span<Target> targets_;
+  const Budget& budget_;
+  const Progress& progress_;
+  uint64_t runs_;  // for each GPU, over all shards
+  uint64_t done_ = 0;
+  std::set<const Target*> settled_;
+};
+
+}  // namespace
+
+schedule::Schedule Budget::schedule(uint64_t run) const {
+  if (order == Order::kIndex) return {first_seed + run, Order::kIndex};
+  const uint64_t turn = run / kRunsInATurn;
+  return {first_seed + turn / 2 * kRunsInATurn + run % kRunsInATurn, turn % 2 == 0 ? Order::kIndex : Order::kAny};
+}
+
+bool Target::cannot_launch() const {
+  if (first() == nullptr || first()->report.findings().empty()) return !refusal.empty();
+  const report::Cause cause = first()->report.findings().front().cause;
+  return cause == report::Cause::kInvalidLaunch || cause == report::Cause::kUnsupported;
+}
+
+bool Target::depends_on_schedule() const {
+  const auto succeeded = [](const auto& entry) { return entry.second.passed() && !entry.second.failed_by_itself(); };
+  return std::ranges::any_of(trials, succeeded) &&
+         std::ranges::any_of(trials, [](const auto& entry) { return entry.second.failed_by_itself(); });
+}
+
+void search(Runner& runner, std::span<Target> targets, const Budget& budget, const Progress& progress) {
+  Search(runner, targets, budget, progress).run();
+}
+
+}  // namespace gridlock::explore

@@ -1,0 +1,36 @@
+// What the verbs that run a program have in common: their options, and how they end.
+#pragma once
+
+#include "report/console.h"
+#include "report/report.h"
+#include "tools/output_file.h"
+#include "tools/planning.h"
+#include "tools/verbs.h"
+
+namespace gridlock::tools {
+
+struct RunOptions : ProgramOptions {
+  std::optional<uint64_t> seed;
+  std::optional<schedule::Order> order;
+  std::string report;
+};
+
+void add_run_options(CLI::App& verb, RunOptions& options);
+
+// The files that the options ask for.
+class ReportFiles {
+ public:
+  // Throws InputError now, before a long run, if one cannot be written.
+  explicit ReportFiles(const RunOptions& options);
+
+  void write(const report::Report& report) const;
+
+ private:
+  std::optional<OutputFile> json_;
+};
+
+// Returns whether none did.
+bool say_if_no_kernel_ran(report::Report& report, report::Console& console);
+int exit_status_of(const report::Report& report);
+
+}  // namespace gridlock::tools
