@@ -12,12 +12,16 @@ using Clock = std::chrono::steady_clock;
 // A batch that does this much more work than was expected is cut short, for other threads to share.
 constexpr uint64_t kMostWorkInABatch = 1 << 20;
 
-Dim3 next_place(Dim3 place, Dim3 box) {
-  if (++place.x < box.x) return place;
-  place.x = 0;
-  if (++place.y < box.y) return place;
-  return {0, 0, place.z + 1};
-}
+class ObservedTurn {
+ public:
+  explicit ObservedTurn(const Machine& machine) : machine_(machine) { machine.tell(&Observer::turn_began); }
+  ObservedTurn(const ObservedTurn&) = delete;
+  ObservedTurn& operator=(const ObservedTurn&) = delete;
+  ~ObservedTurn() { machine_.tell(&Observer::turn_ended); }
+
+ private:
+  const Machine& machine_;
+};
 
 }  // namespace
 
@@ -27,6 +31,7 @@ void Assignment::carry_out(Processor& processor) {
   retired.clear();
   end_time = now;
   nanoseconds_per_block = 0;
+  const ObservedTurn observed(processor.machine());
   try {
     processor.prepare(*grid, now);
     if (!resumed) return start_batch(processor);
@@ -50,20 +55,29 @@ void Assignment::carry_out(Processor& processor) {
 void Assignment::start_batch(Processor& processor) {
   const bool timed = grid->blocks() > 1;
   const Clock::time_point began = timed ? Clock::now() : Clock::time_point();
-  const bool consecutive = grid->cluster_size().volume() == 1 && grid->order.empty();
+  const bool plain = grid->cluster_size().volume() == 1 && grid->order.empty() && processor.steering == nullptr &&
+                     processor.observer() == nullptr && processor.machine().observers.empty();
   std::unique_ptr<Cluster>& cluster = processor.spare;
   if (cluster && !cluster->adopt(*grid)) cluster.reset();
 
   size_t started = 0;
-  Dim3 place = batch.first == 0 ? Dim3{0, 0, 0} : grid->place_of(batch.first);
   while (started < batch.sms.size() && turn.work < kMostWorkInABatch) {
     if (!cluster) cluster = std::make_unique<Cluster>(*grid);
-    for (Block& block : cluster->blocks()) {
-      block.assign(consecutive ? place : grid->place_of(batch.first + started), batch.sms[started], now);
-      place = next_place(place, grid->launch.grid);
-      ++started;
+    Turn first_turn;
+    if (plain) {
+      const auto sms = std::span(batch.sms).subspan(started);
+      size_t count = 0;
+      std::tie(first_turn, count) =
+          cluster->start_each(processor, grid->place_of(batch.first + started), sms, kMostWorkInABatch);
+      retired.insert(retired.end(), sms.begin(), sms.begin() + count - 1);
+      started += count;
+    } else {
+      for (Block& block : cluster->blocks()) {
+        block.assign(grid->place_of(batch.first + started), batch.sms[started], now);
+        ++started;
+      }
+      first_turn = cluster->start(processor);
     }
-    const Turn first_turn = cluster->start(processor);
     turn.work += first_turn.work;
     if (!cluster->finished()) {
       cluster->wake = first_turn.wake;

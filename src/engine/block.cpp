@@ -12,6 +12,14 @@ namespace {
 
 using State = Part::State;
 
+void advance(Dim3& place, Dim3 box) {
+  if (++place.x < box.x) return;
+  place.x = 0;
+  if (++place.y < box.y) return;
+  place.y = 0;
+  ++place.z;
+}
+
 struct Layout {
   size_t shared;
   size_t local;
@@ -68,19 +76,46 @@ void Block::start(Processor& processor, Turn& turn) {
   run_convoy(processor, turn, true, processor.quantum() * warp_count_);
 }
 
-// All warps run in one call, and go on through each __syncthreads() at which they all stop.
-void Block::run_convoy(Processor& processor, Turn& turn, bool fresh, int64_t budget) {
+size_t Block::start_each(Processor& processor, Turn& turn, Dim3 first, std::span<const gpu::SmId> sms,
+                         uint64_t most_work) {
+  const Dim3 box = grid_->launch.grid;
+  const int64_t budget = processor.quantum() * warp_count_;
+  assign(first, sms[0], processor.now());
+  live_warps_ = warp_count_;
   processor.enter(*this, 0, budget);
+  for (size_t started = 1;; ++started) {
+    const abi::Outcome outcome = run_together(processor, true);
+    if (outcome.any != 0 || tracked_ || started == sms.size() || turn.work > most_work) {
+      end_convoy(processor, turn, outcome, budget);
+      return started;
+    }
+    turn.work += budget - processor.budget;
+    advance(place_, box);
+    sm_ = sms[started];
+    processor.enter_next(place_, sm_, budget);
+  }
+}
+
+// All warps run in one call, and go on through each __syncthreads() at which they all stop.
+inline abi::Outcome Block::run_together(Processor& processor, bool fresh) {
   abi::Outcome outcome = processor.run(frames_, 0, warp_count_, fresh);
-  const bool watched = processor.observer() != nullptr;
   while (outcome.all == outcome.any && outcome.any < abi::kLanesPending && info().stops[outcome.any].whole_block &&
-         !watched) {
+         processor.observer() == nullptr) {
     clock_floor_ = latest_clock_;
     processor.machine().tell(&Observer::block_synchronised, *this);
     outcome = processor.run(frames_, 0, warp_count_, false);
   }
+  return outcome;
+}
+
+void Block::run_convoy(Processor& processor, Turn& turn, bool fresh, int64_t budget) {
+  processor.enter(*this, 0, budget);
+  end_convoy(processor, turn, run_together(processor, fresh), budget);
+}
+
+void Block::end_convoy(Processor& processor, Turn& turn, abi::Outcome outcome, int64_t budget) {
   turn.work += budget - processor.budget;
-  if (outcome.any == 0 && !watched) {
+  if (outcome.any == 0 && processor.observer() == nullptr) {
     live_warps_ = 0;
     turn.moved = true;
     if (tracked_) std::ranges::for_each(warps_, [](Warp& warp) { warp.parts.clear(); });

@@ -31,6 +31,9 @@ class Block {
 
   // Runs from the start, for as long as all warps stop at the same barriers. Most blocks end that way.
   void start(Processor& processor, Turn& turn);
+  // The same for one block after another, at a few nanoseconds each, until one needs more or `most_work` is done.
+  // Returns how many it started, and is then the last of them.
+  size_t start_each(Processor& processor, Turn& turn, Dim3 first, std::span<const gpu::SmId> sms, uint64_t most_work);
   // Gives each part that has yielded another go, and runs until every part has yielded, blocked or exited.
   void resume(Processor& processor, Turn& turn);
   // Runs the parts that something else has made ready.
@@ -64,6 +67,8 @@ class Block {
   [[nodiscard]] std::byte* home_frame(uint32_t warp) const { return frames_ + size_t{warp} * info().frame_bytes; }
   void track_warps();
 
+  abi::Outcome run_together(Processor& processor, bool fresh);
+  void end_convoy(Processor& processor, Turn& turn, abi::Outcome outcome, int64_t budget);
   void run_convoy(Processor& processor, Turn& turn, bool fresh, int64_t budget);
   void run_part(Processor& processor, Turn& turn, uint32_t warp, size_t part);
   [[nodiscard]] bool form_convoy();

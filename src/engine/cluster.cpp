@@ -25,10 +25,26 @@ bool Cluster::finished() const { return std::ranges::all_of(blocks_, &Block::fin
 
 Turn Cluster::start(Processor& processor) {
   Turn turn;
+  begin(processor);
+  for (Block& block : blocks_) block.start(processor, turn);
+  return go_on(processor, turn);
+}
+
+std::pair<Turn, size_t> Cluster::start_each(Processor& processor, Dim3 first, std::span<const gpu::SmId> sms,
+                                            uint64_t most_work) {
+  Turn turn;
+  begin(processor);
+  const size_t started = blocks_[0].start_each(processor, turn, first, sms, most_work);
+  return {go_on(processor, turn), started};
+}
+
+void Cluster::begin(Processor& processor) {
   uses_barrier_ = false;
   barrier_phase_ = 0;
   processor.machine().tell(&Observer::cluster_began, *this);
-  for (Block& block : blocks_) block.start(processor, turn);
+}
+
+Turn Cluster::go_on(Processor& processor, Turn turn) {
   if (finished()) return turn;
   for (Block& block : blocks_) block.run_ready(processor, turn);
   run_through_barriers(processor, turn);

@@ -19,6 +19,9 @@ class Cluster {
 
   // Its blocks must have been assigned.
   Turn start(Processor& processor);
+  // For a cluster of one block: as Block::start_each.
+  std::pair<Turn, size_t> start_each(Processor& processor, Dim3 first, std::span<const gpu::SmId> sms,
+                                     uint64_t most_work);
   // Runs it for a while: longer if it gets on than if it waits.
   Turn take_turn(Processor& processor);
   // Runs each part up to its next yield.
@@ -34,6 +37,8 @@ class Cluster {
   uint64_t wake = kNever;  // of its last turn
 
  private:
+  void begin(Processor& processor);
+  Turn go_on(Processor& processor, Turn turn);
   void run_through_barriers(Processor& processor, Turn& turn);
   bool release_barrier(const Machine& machine);
 

@@ -38,6 +38,13 @@ class Processor : public abi::Context {
     set_special(abi::Special::kBlockX, block.place());
     set_special(abi::Special::kSm, block.sm());
   }
+  // The block that was entered last has become another.
+  void enter_next(const Dim3& place, gpu::SmId sm, int64_t instructions) {
+    budget = instructions;
+    set_special(abi::Special::kBlockX, place.x);
+    if (place.x == 0) set_special(abi::Special::kBlockX, place);
+    set_special(abi::Special::kSm, sm);
+  }
   abi::Outcome run(std::byte* frames, uint32_t first, uint32_t end, bool fresh) {
     return std::bit_cast<abi::Outcome>(entry_(this, frames, first, end, fresh ? 1 : 0));
   }
