@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "device/stream_observer.h"
 #include "engine/observer.h"
 
@@ -13,6 +15,12 @@ class Checker : public engine::Observer, public device::StreamObserver {
   virtual void report() {}
   // The process is about to exit in the ordinary way.
   virtual void exiting() {}
+
+  void turn_began() final { mutex_.lock(); }
+  void turn_ended() final { mutex_.unlock(); }
+
+ protected:
+  std::mutex mutex_;  // held already during a kernel's events
 };
 
 }  // namespace gridlock::checks

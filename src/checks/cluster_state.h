@@ -6,6 +6,7 @@
 #include "checks/block_order.h"
 #include "checks/flags.h"
 #include "checks/history.h"
+#include "checks/read_log.h"
 #include "checks/roles.h"
 
 namespace gridlock::checks {
@@ -23,9 +24,15 @@ struct ClusterState {
 
   explicit ClusterState(std::pmr::memory_resource& pool) : shared(pool) {}
 
+  void forget_shared_accesses() {
+    shared.forget();
+    unjudged.clear();
+  }
+
   const std::vector<Role>* roles = nullptr;
   std::vector<BlockOrder> blocks;  // by rank
   History shared;
+  ReadLog unjudged;         // empty unless `shared` is
   Flags flags;              // in shared memory
   bool has_copied = false;  // asynchronously, so a barrier need not be the end of all accesses
   Phases cluster_barrier;

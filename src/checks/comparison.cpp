@@ -32,10 +32,12 @@ class Cells {
       runs_[count_++] = {&page, run, static_cast<int32_t>(address % History::kPageBytes / kWord - first)};
       if (page.split) split_places_ |= run;
     }
+    const LaneMask after_first = low_bits(std::bit_width(places)) & ~low_bits(first_lane(places) + 1);
+    may_overlap_ = count_ > 1 && (after_first & words.shifted().at_least(words)) != 0;
   }
 
   // Whether two places may have one word.
-  [[nodiscard]] bool may_overlap() const { return count_ > 1; }
+  [[nodiscard]] bool may_overlap() const { return may_overlap_; }
   [[nodiscard]] LaneMask split_places() const { return split_places_; }
   void split() {
     for (const Run& run : runs()) {
@@ -46,7 +48,10 @@ class Cells {
   [[nodiscard, gnu::always_inline]] Stamps load(unsigned byte, Slot slot, LaneMask places) const {
     Stamps stamps{};
     for (const Run& run : runs()) {
-      if (const Stamp* plane = run.page->planes[byte][slot]) stamps.load(run.places & places, plane + run.offset);
+      const Stamp* plane = run.page->planes[byte][slot];
+      if (plane == nullptr) continue;
+      if (run.places == kAllLanes) return Stamps::from(plane + run.offset);
+      stamps.load(run.places & places, plane + run.offset);
     }
     return stamps;
   }
@@ -58,6 +63,7 @@ class Cells {
       if ((run.places & places) == 0) continue;
       Stamp*& plane = run.page->planes[byte][slot];
       if (plane == nullptr) plane = history_.new_stamps();
+      if ((run.places & places) == kAllLanes) return stamps.store(kAllLanes, plane + run.offset);
       stamps.store(run.places & places, plane + run.offset);
     }
   }
@@ -74,6 +80,7 @@ class Cells {
   PerLane<Run> runs_;
   size_t count_ = 0;
   LaneMask split_places_ = 0;
+  bool may_overlap_ = false;
 };
 
 class Comparison {
@@ -113,16 +120,20 @@ class Comparison {
     const Step step{words, byte, places};
     const Stamps written = cells.load(byte, History::kWrite, places);
     const Stamps recent = cells.load(byte, History::kRecent, places);
-    const Stamps older = cells.load(byte, History::kOlder, places);
     const Stamps written_worth = judge(step, written);
     const Stamps recent_worth = judge(step, recent);
-    const Stamps older_worth = judge(step, older);
-
     const bool plain_write = record_.writes && !record_.strong;
     const Slot slot = plain_write ? History::kWrite : History::kRecent;
-    const LaneMask demoted = ~older_worth.at_least(plain_write ? written_worth : recent_worth);
-    cells.store(byte, History::kOlder, demoted, plain_write ? written : recent);
+    const Stamps& displaced_worth = plain_write ? written_worth : recent_worth;
+    const bool displaces = displaced_worth.at_least(kOrderedWrite) != 0;
     cells.store(byte, slot, places, own_);
+    bool& has_other_writes = visit_.history.has_other_writes;
+    if (!record_.writes && !has_other_writes && !displaces && !cells.may_overlap()) return;
+
+    const Stamps older_worth = judge(step, cells.load(byte, History::kOlder, places));
+    const LaneMask demoted = ~older_worth.at_least(displaced_worth);
+    cells.store(byte, History::kOlder, demoted, plain_write ? written : recent);
+    has_other_writes |= record_.writes && (record_.strong || displaces || cells.may_overlap());
     if (!cells.may_overlap()) return;
 
     const Stamps stored = cells.load(byte, slot, places);
@@ -189,7 +200,7 @@ class Comparison {
   }
 
   const Visit& visit_;
-  const Record record_;
+  const Record& record_;
   const Stamps own_;
   const Stamp floor_;
 };
@@ -197,7 +208,7 @@ class Comparison {
 }  // namespace
 
 bool are_in_scope(const Timeline& timeline, const Record& one, const Record& other) {
-  const abi::Scope scope = one.scope < other.scope ? one.scope : other.scope;
+  const abi::Scope scope = std::min(one.scope, other.scope);
   if (scope == abi::Scope::kSystem || (one.task == other.task && scope == abi::Scope::kGpu)) return true;
   const Task& task = timeline.task(one.task);
   if (scope == abi::Scope::kGpu) return task.device == timeline.task(other.task).device;

@@ -29,7 +29,7 @@ struct Visit {
   const Task& task;
   const BlockOrder* block;  // null for a copy
   History& history;
-  Record record;
+  const Record& record;
   ConflictHandler& handler;
 };
 

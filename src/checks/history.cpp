@@ -1,7 +1,10 @@
 #include "checks/history.h"
 
 #include <algorithm>
-#include <span>
+#include <utility>
+
+#include "checks/vectors.h"
+#include "support/vectorised.h"
 
 namespace gridlock::checks {
 namespace {
@@ -12,6 +15,37 @@ constexpr size_t kPlaneAlignment = 64;
 constexpr uint32_t kManyRecords = (uint32_t{1} << (32 - kRecordShift)) / 4;
 // So that collecting costs less than making the records did.
 constexpr size_t kRecordsPerPlane = 64;
+
+// Calls `visit(stamps, places, record)` for each record that a plane's stamps refer to, and stores what it leaves.
+// Neighbours mostly share one.
+[[gnu::always_inline]] inline void for_each_record(Stamp* plane, Stamp floor, auto visit) {
+  for (size_t word = 0; word < History::kPageWords; word += kWarpSize) {
+    auto stamps = Vector<Stamp>::from(plane + word);
+    const Vector<Stamp> records{stamps.raw >> kRecordShift};
+    for (LaneMask left = stamps.at_least(floor); left != 0;) {
+      const uint32_t record = plane[word + first_lane(left)] >> kRecordShift;
+      const LaneMask alike = records.equal(record);
+      left &= ~alike;
+      visit(stamps, alike, record);
+    }
+    stamps.store(kAllLanes, plane + word);
+  }
+}
+
+GRIDLOCK_VECTORISED void mark_records(Stamp* plane, uint32_t first, uint32_t* numbers) {
+  for_each_record(plane, first << kRecordShift,
+                  [&](Vector<Stamp>&, LaneMask, uint32_t record)
+                      __attribute__((always_inline)) { numbers[record - first] = 1; });
+}
+
+GRIDLOCK_VECTORISED void renumber(Stamp* plane, uint32_t first, const uint32_t* numbers) {
+  for_each_record(plane, first << kRecordShift,
+                  [&](Vector<Stamp>& stamps, LaneMask places, uint32_t record) __attribute__((always_inline)) {
+                    Vector<Stamp> change{};
+                    change.set(places, (record - numbers[record - first]) << kRecordShift);
+                    stamps.raw -= change.raw;
+                  });
+}
 
 }  // namespace
 
@@ -37,6 +71,7 @@ void History::split(Page& page) {
 }
 
 void History::forget() {
+  has_other_writes = false;
   first_ = mark_ = end();
   records_.clear();
   if (first_ >= kManyRecords) clear();
@@ -48,6 +83,7 @@ void History::clear() {
   groups_.clear();
   recent_ = {};
   records_.clear();
+  has_other_writes = false;
   first_ = mark_ = 1;
   collect_at_ = kFewRecords;
 }
@@ -59,26 +95,15 @@ void History::collect() {
     collect_at_ = due();
     return;
   }
-  // Entry 0 is for stamps that mean nothing.
-  std::vector<uint32_t> numbers(records_.size() + 2);
-  const auto entry_of = [below = first_ - 1](Stamp stamp) { return std::max(stamp >> kRecordShift, below) - below; };
-  for (const Stamp* stamps : stamps_) {
-    for (const Stamp stamp : std::span(stamps, kPageWords)) numbers[entry_of(stamp)] = 1;
-  }
-  numbers[0] = 0;
+  std::vector<uint32_t> numbers(records_.size() + 1);
+  for (Stamp* plane : stamps_) mark_records(plane, first_, numbers.data());
   uint32_t kept = 0;
-  const uint32_t old_mark = mark_ - first_;
-  for (uint32_t index = 0; index <= records_.size(); ++index) {
-    if (index == old_mark) mark_ = first_ + kept;
-    if (numbers[index + 1] == 0) continue;
-    records_[kept] = records_[index];
-    numbers[index + 1] = (first_ + kept++) << kRecordShift;
+  for (uint32_t index = 0; index < numbers.size(); ++index) {
+    if (std::exchange(numbers[index], first_ + kept) != 0) records_[kept++] = records_[index];
   }
+  mark_ = numbers[mark_ - first_];
   records_.resize(kept);
-  for (Stamp* stamps : stamps_) {
-    for (Stamp& stamp : std::span(stamps, kPageWords))
-      stamp = numbers[entry_of(stamp)] | (stamp & (kWritesBit | kLaneBits));
-  }
+  for (Stamp* plane : stamps_) renumber(plane, first_, numbers.data());
   collect_at_ = std::clamp<size_t>(kept + due(), kFewRecords, 2 * kManyRecords);
   if (kept > kManyRecords) clear();
 }

@@ -36,12 +36,14 @@ class History {
   ~History() { clear(); }
 
   // Returns its stamp for lane 0. Earlier stamps and floors may change.
-  Stamp add(const Record& record) {
+  [[gnu::always_inline]] Stamp add(const Record& record) {
     if (records_.size() >= collect_at_) collect();
     records_.push_back(record);
     return (end() - 1) << kRecordShift | (record.writes ? kWritesBit : 0);
   }
   [[nodiscard]] const Record& record(Stamp stamp) const { return records_[(stamp >> kRecordShift) - first_]; }
+
+  [[nodiscard]] bool empty() const { return records_.empty(); }
 
   // Stamps below this mean nothing.
   [[nodiscard]] Stamp floor() const { return first_ << kRecordShift; }
@@ -60,6 +62,8 @@ class History {
   Stamp* new_stamps();
   // For accesses to less than a word.
   void split(Page& page);
+
+  bool has_other_writes = false;  // in any slot but kWrite
 
  private:
   static constexpr size_t kPagesInGroup = 64;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory_resource>
-#include <mutex>
 #include <unordered_map>
 
 #include "checks/checker.h"
@@ -61,7 +60,6 @@ class Races final : public Checker {
   void settle();
 
   const memory::AddressSpace& memory_;
-  std::mutex mutex_;
   bool ended_ = false;
   std::pmr::unsynchronized_pool_resource pool_{{.max_blocks_per_chunk = 256, .largest_required_pool_block = 4096}};
   Timeline timeline_;

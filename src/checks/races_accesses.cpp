@@ -13,6 +13,24 @@ using abi::Space;
 
 // Of the services that copy in bulk.
 constexpr size_t kMbarrierOperand = 1;
+constexpr uint64_t kGridBarrierOffset = 4;
+
+Record record_of(const BlockOrder& order, uint32_t warp, const engine::Accesses& accesses, uint16_t actor,
+                 bool strong) {
+  return {order.task().number,        order.index(),         order.now(), accesses.site,  actor,
+          static_cast<uint8_t>(warp), accesses.access.scope, strong,      accesses.writes};
+}
+
+bool try_to_log(ClusterState& state, uint32_t warp, const engine::Accesses& accesses) {
+  const bool is_plain_read = !accesses.writes && accesses.access.order == Order::kWeak && accesses.rows != nullptr;
+  if (!is_plain_read || !state.shared.empty() || state.blocks.size() > 1 || state.unjudged.is_full()) return false;
+  ReadLog::Read& read = state.unjudged.add();
+  read.addresses = accesses.addresses;
+  read.record = record_of(state.blocks[0], warp, accesses, kThreads, false);
+  read.bytes = accesses.bytes;
+  read.lanes = accesses.lanes;
+  return true;
+}
 
 }  // namespace
 
@@ -51,10 +69,18 @@ class Races::Touch final : ConflictHandler {
     return role_ == Role::kSignallingCopy ? state_.signalled[first_lane(accesses_.lanes)] : uint16_t{kThreads};
   }
 
+  void judge_logged_reads() {
+    for (const ReadLog::Read& read : state_.unjudged.reads()) {
+      compare_lanes({races_.timeline_, order_.task(), &order_, state_.shared, read.record, *this}, read.addresses,
+                    low_bits(abi::kSharedRankShift), read.bytes, read.lanes);
+    }
+    state_.unjudged.clear();
+  }
+
   void compare(bool strong, uint16_t actor) {
     state_.has_copied |= actor != kThreads;
-    const Record record{order_.task().number,        order_.index(),         order_.now(), accesses_.site,  actor,
-                        static_cast<uint8_t>(warp_), accesses_.access.scope, strong,       accesses_.writes};
+    if (is_shared_) judge_logged_reads();
+    const Record record = record_of(order_, warp_, accesses_, actor, strong);
     const Visit visit{races_.timeline_, order_.task(), &order_, is_shared_ ? state_.shared : races_.global_,
                       record,           *this};
     const unsigned first = first_lane(accesses_.lanes);
@@ -88,7 +114,16 @@ class Races::Touch final : ConflictHandler {
     order_.take(warp_, lane_bit(lane), view);
   }
 
-  void read_flag(unsigned lane) { see(lane, flags().read(place(lane), accesses_.bytes, party(lane))); }
+  // The word of grid.sync() flips its top bit as each phase ends. A block that is slow to look must not learn from
+  // those that have arrived at the next, so odd and even phases have a flag each, beyond the workspace.
+  [[nodiscard]] uint64_t flag_of(unsigned lane) const {
+    const uint64_t workspace = block_.grid().launch.workspace;
+    if (is_shared_ || workspace == 0 || place(lane) != workspace + kGridBarrierOffset) return place(lane);
+    const bool is_odd = std::to_integer<int8_t>(storage_of(lane)[sizeof(uint32_t) - 1]) < 0;
+    return place(lane) + (is_odd == accesses_.writes ? 1 : 2) * sizeof(uint32_t);
+  }
+
+  void read_flag(unsigned lane) { see(lane, flags().read(flag_of(lane), accesses_.bytes, party(lane))); }
 
   void read_flags() {
     for (const unsigned lane : EachLane{flags().empty() ? 0 : accesses_.lanes}) read_flag(lane);
@@ -100,7 +135,7 @@ class Races::Touch final : ConflictHandler {
       // A lane's update sees those of the lanes before it.
       if (accesses_.reads && lane != first_lane(accesses_.lanes)) read_flag(lane);
       const ByScope clocks = order_.published(warp_, lane, accesses_.access.order);
-      flags().write(place(lane), accesses_.bytes, party(lane), clocks, accesses_.reads);
+      flags().write(flag_of(lane), accesses_.bytes, party(lane), clocks, accesses_.reads);
       if (!is_shared_ && !clocks.back().empty() && accesses_.access.scope == abi::Scope::kSystem)
         tell_host(lane, clocks.back());
     }
@@ -185,7 +220,6 @@ class Races::Touch final : ConflictHandler {
 
 void Races::calling(const engine::Block& block, uint32_t /*warp*/, uint32_t site, LaneMask lanes,
                     const PerLane<uint64_t>* operands) {
-  const std::scoped_lock lock(mutex_);
   ClusterState* state = state_of(block.cluster());
   if (state == nullptr || (*state->roles)[site] != Role::kSignallingCopy) return;
   for (const unsigned lane : EachLane{lanes})
@@ -195,8 +229,9 @@ void Races::calling(const engine::Block& block, uint32_t /*warp*/, uint32_t site
 
 void Races::touching(const engine::Block& block, uint32_t warp, const engine::Accesses& accesses) {
   if (accesses.access.space != Space::kGlobal && accesses.access.space != Space::kShared) return;
-  const std::scoped_lock lock(mutex_);
-  if (ClusterState* state = state_of(block.cluster())) Touch(*this, *state, block, warp, accesses).run();
+  ClusterState* state = state_of(block.cluster());
+  if (state == nullptr || (accesses.access.space == Space::kShared && try_to_log(*state, warp, accesses))) return;
+  Touch(*this, *state, block, warp, accesses).run();
 }
 
 }  // namespace gridlock::checks

@@ -7,18 +7,16 @@ namespace {
 
 void synchronise(ClusterState& state, BlockOrder& order) {
   order.synchronise();
-  if (state.blocks.size() == 1 && !state.has_copied) state.shared.forget();
+  if (state.blocks.size() == 1 && !state.has_copied) state.forget_shared_accesses();
 }
 
 }  // namespace
 
 void Races::with_block(const engine::Block& block, auto action) {
-  const std::scoped_lock lock(mutex_);
   if (ClusterState* state = state_of(block.cluster())) action(*state, state->blocks[rank_of(block)]);
 }
 
 void Races::cluster_began(const engine::Cluster& cluster) {
-  const std::scoped_lock lock(mutex_);
   const engine::Grid& grid = cluster.grid();
   const Task* task = timeline_.running(grid.launch.issued);
   if (task == nullptr || task->program != grid.launch.program) return;
@@ -35,7 +33,6 @@ void Races::cluster_began(const engine::Cluster& cluster) {
 }
 
 void Races::cluster_ended(const engine::Cluster& cluster) {
-  const std::scoped_lock lock(mutex_);
   const auto entry = clusters_.extract(&cluster);
   if (!entry) return;
   latest_ = {};
@@ -43,7 +40,7 @@ void Races::cluster_ended(const engine::Cluster& cluster) {
   for (const BlockOrder& block : spare_->blocks) {
     if (block.task().has_company) timeline_.learn(block.task(), block.all_known());
   }
-  spare_->shared.forget();
+  spare_->forget_shared_accesses();
   spare_->flags = {};
   spare_->has_copied = false;
   spare_->cluster_barrier = {};

@@ -9,8 +9,8 @@ class Races::Transfer final : ConflictHandler {
   Transfer(Races& races, Task& task) : races_(races), task_(task) {}
 
   void reach(const device::Box& box, bool writes) {
-    const Visit visit{
-        races_.timeline_, task_, nullptr, races_.global_, {.task = task_.number, .writes = writes}, *this};
+    const Record record{.task = task_.number, .writes = writes};
+    const Visit visit{races_.timeline_, task_, nullptr, races_.global_, record, *this};
     for (uint64_t row = 0; row < box.rows(); ++row) compare_stretch(visit, box.row(row), box.width, 0);
   }
 

@@ -26,9 +26,9 @@ struct Record {
   uint32_t site = 0;
   uint16_t actor = kThreads;
   uint8_t warp = 0;
-  abi::Scope scope : 2 = abi::Scope::kSystem;
-  bool strong : 1 = false;  // volatile or atomic
-  bool writes : 1 = false;
+  abi::Scope scope = abi::Scope::kSystem;
+  bool strong = false;  // volatile or atomic
+  bool writes = false;
 };
 
 // A lane's part in a record, as shadow memory holds it. Later records have greater stamps, and 0 is none.

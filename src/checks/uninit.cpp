@@ -118,21 +118,14 @@ void Uninit::finished(const device::Operation& /*operation*/) {
   pages_in_use_ = global_.pages();
 }
 
-void Uninit::cluster_began(const engine::Cluster& cluster) {
-  const std::scoped_lock lock(mutex_);
-  clusters_[&cluster] = {};
-}
+void Uninit::cluster_began(const engine::Cluster& cluster) { clusters_[&cluster] = {}; }
 
-void Uninit::cluster_ended(const engine::Cluster& cluster) {
-  const std::scoped_lock lock(mutex_);
-  clusters_.erase(&cluster);
-}
+void Uninit::cluster_ended(const engine::Cluster& cluster) { clusters_.erase(&cluster); }
 
 void Uninit::touching(const engine::Block& block, uint32_t warp, const engine::Accesses& accesses) {
   const Space space = accesses.access.space;
   const abi::Site& site = block.grid().info().sites[accesses.site];
   if (space == Space::kParam) return;
-  const std::scoped_lock lock(mutex_);
   ByteSet& written = space == Space::kGlobal ? global_ : clusters_[&block.cluster()];
   for (const unsigned lane : EachLane{accesses.lanes}) {
     const uint64_t place = place_of(block, warp, lane, accesses);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 
 #include "checks/byte_set.h"
@@ -31,7 +30,6 @@ class Uninit final : public Checker {
                    uint32_t offset);
 
   const memory::AddressSpace& memory_;
-  std::mutex mutex_;
   bool ended_ = false;
   Tally tally_;
   ByteSet global_;

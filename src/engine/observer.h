@@ -74,6 +74,9 @@ class Observer {
   virtual void calling(const Block& /*block*/, uint32_t /*warp*/, uint32_t /*site*/, LaneMask /*lanes*/,
                        const PerLane<uint64_t>* /*operands*/) {}
 
+  // A CPU thread's events all come between these two, and it does not take the engine's lock meanwhile.
+  virtual void turn_began() {}
+  virtual void turn_ended() {}
   virtual void cluster_began(const Cluster& /*cluster*/) {}
   // Not after a fault.
   virtual void cluster_ended(const Cluster& /*cluster*/) {}

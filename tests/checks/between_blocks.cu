@@ -221,16 +221,17 @@ KERNEL(race, read_after_unlock, 4, 1) {
   if (!fixed) out[blockIdx.x] = data[0];
 }
 
-KERNEL(race, slot_reused_without_answer, 2, 1) {
+KERNEL(race, slot_returned_before_reading, 2, 1) {
   for (int round = 1; round <= 3; ++round) {
     if (blockIdx.x == 0) {
-      if (fixed) subscribe(flag + 1, round - 1);
+      subscribe(flag + 1, round - 1);
       data[0] = round;
       publish(flag, round);
     } else {
       subscribe(flag, round);
-      out[round] = data[0];
+      if (fixed) out[round] = data[0];
       publish(flag + 1, round);
+      if (!fixed) out[round] = data[0];
     }
   }
 }
