@@ -70,11 +70,11 @@ bool Block::stopped(Processor& processor, Turn& turn, uint32_t number, size_t in
 
 bool Block::preempted(Processor& processor, Turn& turn, uint32_t number, size_t index) {
   Part& part = warps_[number].parts[index];
-  const LaneMask before = std::exchange(part.lanes, part.header().active | part.pending_lanes(info()));
   const Steering::Verdict verdict = processor.steering->at_point(*this, number, part);
-  if (verdict == Steering::Verdict::kGoOn && part.lanes == before) return true;
+  if (verdict == Steering::Verdict::kGoOn) return true;
   turn.moved = true;
-  if (verdict != Steering::Verdict::kGoOn) part.state = State::kHeld;
+  part.lanes = part.header().active | part.pending_lanes(info());
+  part.state = State::kHeld;
   if (verdict == Steering::Verdict::kHoldLanes) release_pending_lanes(number, index);
   settle(processor.machine(), number);  // lanes may have exited on the way here
   return false;

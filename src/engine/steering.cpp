@@ -41,6 +41,12 @@ std::string order_text(Arrangement arrangement, std::string_view thing) {
   }
 }
 
+// Cooperative groups' tiles of several warps count on one lane's release going ahead of the other lanes' next load. On
+// a GPU it does: the release is one predicated instruction.
+bool lanes_may_part_at(const abi::Site& site) {
+  return site.synchronises() && site.access.order != abi::Order::kRelease;
+}
+
 uint64_t number_of(const Block& block) { return block.grid().launch.grid.index_of(block.place()); }
 
 }  // namespace
@@ -199,7 +205,7 @@ Steering::Verdict Steering::at_point(Block& block, uint32_t warp, const Part& pa
     return decision.has_value();
   };
   const bool may_split =
-      !lockstep_ && part.lanes != part.header().active && grid.info().sites[stop.site].synchronises();
+      !lockstep_ && part.pending_lanes(grid.info()) != 0 && lanes_may_part_at(grid.info().sites[stop.site]);
   if (may_split && holds(Kind::kLanes, "falls behind the rest of its warp")) return Verdict::kHoldLanes;
   return holds(Kind::kHold, "is held up") || holds(Kind::kSwitch, "pauses") ? Verdict::kHold : Verdict::kGoOn;
 }

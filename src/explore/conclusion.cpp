@@ -45,6 +45,13 @@ Finding dependence_on_schedule(const Case& found) {
       .replay = found.shrinker.trial().replay};
 }
 
+// Of a refused launch, without the kernel's name.
+std::string reason_in(const Finding& refusal) {
+  constexpr std::string_view kLead = " is refused: ";
+  const size_t lead = refusal.message.find(kLead);
+  return lead == std::string::npos ? refusal.message : refusal.message.substr(lead + kLead.size());
+}
+
 // Those in index order come first.
 std::map<Symptom, std::vector<const Trial*>> failures_on(const Target& target) {
   std::map<Symptom, std::vector<const Trial*>> failures;
@@ -135,7 +142,7 @@ class Conclusion {
 
   void tell(Group& group) {
     Case& first = group.cases.front();
-    const bool is_about_schedule = group.standing != Standing::kCannotLaunch && !first.target->cannot_launch();
+    const bool is_about_schedule = !first.target->cannot_launch() && group.symptom.cause != Cause::kUnsupported;
     if (is_about_schedule && stories_++ < kMostStories) first.shrinker.shrink(deadline_);
     const Finding* shown = group.symptom.finding_in(first.shrinker.trial());
     Finding finding = shown != nullptr ? *shown : dependence_on_schedule(first);
@@ -164,7 +171,7 @@ class Conclusion {
     if (&tried != &target) verdict.same_as = tried.gpu.id;
     if (target.cannot_launch()) {
       verdict.verdict = report::kCannotLaunch;
-      verdict.detail = target.refusal.empty() ? target.first()->report.findings().front().message : target.refusal;
+      verdict.detail = target.refusal.empty() ? reason_in(target.first()->report.findings().front()) : target.refusal;
       return verdict;
     }
     const bool stopped =

@@ -87,6 +87,7 @@ void Shrinker::shrink(Clock::time_point deadline) {
   const auto suffices = [&](const Decisions& some) { return Clock::now() < deadline && fails_with(some); };
   std::ignore = reduce(kinds_of(decisions_taken()), suffices);
   const Decisions left = decisions_taken();
+  if (left.size() == 1 && trial_.schedule.decisions) fails_with(left);  // by its own name, not its kind's
   if (left.size() < 2 || left.size() > kMostDecisionsListed) return;
   Trial by_kinds = trial_;
   if (reduce(left, suffices).size() > kMostDecisionsReplayed) trial_ = std::move(by_kinds);

@@ -43,11 +43,11 @@ bool look_alike(const Target& one, const Target& other) {
 
 class Search {
  public:
-  Search(Runner& runner, std::span<Target> targets, const Budget& budget, const Progress& progress)
+  Search(Runner& runner, std::span<Target> targets, const Budget& budget, const Hooks& hooks)
       : runner_(runner),
         targets_(targets),
         budget_(budget),
-        progress_(progress),
+        hooks_(hooks),
         runs_(budget.runs.value_or(kDefaultRuns * budget.shard.count)) {}
 
   void run() {
@@ -57,6 +57,10 @@ class Search {
       if (target.refusal.empty()) start(target, run);
     }
     runner_.finish_all();
+    for (Target& target : targets_) {
+      if (target.first() != nullptr) target.refusal = hooks_.refusal(target);
+      if (!target.refusal.empty()) target.trials.clear();
+    }
     group_alike();
 
     const Clock::time_point deadline = Clock::now() + kDefaultTime;
@@ -76,7 +80,7 @@ class Search {
     runner_.start(target.plan, budget_.schedule(run), [this, &target, run](Trial trial) {
       if (settles(trial)) settled_.insert(&target);
       target.trials.emplace(run, std::move(trial));
-      progress_(++done_, planned());
+      hooks_.progress(++done_, planned());
     });
   }
 
@@ -116,7 +120,7 @@ class Search {
   Runner& runner_;
   std::span<Target> targets_;
   const Budget& budget_;
-  const Progress& progress_;
+  const Hooks& hooks_;
   uint64_t runs_;  // for each GPU, over all shards
   uint64_t done_ = 0;
   std::set<const Target*> settled_;
@@ -132,8 +136,7 @@ schedule::Schedule Budget::schedule(uint64_t run) const {
 
 bool Target::cannot_launch() const {
   if (first() == nullptr || first()->report.findings().empty()) return !refusal.empty();
-  const report::Cause cause = first()->report.findings().front().cause;
-  return cause == report::Cause::kInvalidLaunch || cause == report::Cause::kUnsupported;
+  return first()->report.findings().front().cause == report::Cause::kInvalidLaunch;
 }
 
 bool Target::depends_on_schedule() const {
@@ -142,8 +145,8 @@ bool Target::depends_on_schedule() const {
          std::ranges::any_of(trials, [](const auto& entry) { return entry.second.failed_by_itself(); });
 }
 
-void search(Runner& runner, std::span<Target> targets, const Budget& budget, const Progress& progress) {
-  Search(runner, targets, budget, progress).run();
+void search(Runner& runner, std::span<Target> targets, const Budget& budget, const Hooks& hooks) {
+  Search(runner, targets, budget, hooks).run();
 }
 
 }  // namespace gridlock::explore

@@ -25,7 +25,7 @@ struct Budget {
 struct Target {
   gpu::Gpu gpu;
   supervisor::Plan plan;
-  std::string refusal;               // why there is no plan
+  std::string refusal;               // why the program is not run on it
   std::map<uint64_t, Trial> trials;  // by the number of the run
   const Target* same_as = nullptr;   // that one's further runs stand for this one's
 
@@ -36,8 +36,12 @@ struct Target {
   [[nodiscard]] bool depends_on_schedule() const;
 };
 
-using Progress = std::function<void(uint64_t done, uint64_t planned)>;
+struct Hooks {
+  // Asked after a GPU's first run. If it gives a reason why that GPU could not really have run it, the run is void.
+  std::function<std::string(const Target&)> refusal;
+  std::function<void(uint64_t done, uint64_t planned)> progress;
+};
 
-void search(Runner& runner, std::span<Target> targets, const Budget& budget, const Progress& progress);
+void search(Runner& runner, std::span<Target> targets, const Budget& budget, const Hooks& hooks);
 
 }  // namespace gridlock::explore

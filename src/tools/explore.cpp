@@ -9,6 +9,7 @@
 #include "gpu/catalogue.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "tools/newer_instructions.h"
 #include "tools/run_options.h"
 #include "tools/verdict_table.h"
 
@@ -37,6 +38,11 @@ explore::Budget budget_of(const Options& options) {
 }
 
 // A GPU for which the program cannot be built is a row of the table, unless that holds for all.
+void require_a_gpu(const std::vector<explore::Target>& targets) {
+  if (std::ranges::none_of(targets, &std::string::empty, &explore::Target::refusal))
+    throw InputError(targets.front().refusal);
+}
+
 std::vector<explore::Target> plan_targets(const Options& options, const std::vector<std::string>& program) {
   const std::vector<gpu::Gpu> gpus = gpu::find_gpus(options.gpu);
   const std::vector<std::string_view> typed = pieces_of(options.gpu, ',');
@@ -52,7 +58,7 @@ std::vector<explore::Target> plan_targets(const Options& options, const std::vec
       target.refusal = error.what();
     }
   }
-  if (std::ranges::all_of(targets, &explore::Target::cannot_launch)) throw InputError(targets.front().refusal);
+  require_a_gpu(targets);
   return targets;
 }
 
@@ -69,8 +75,16 @@ int run(const Options& options, const std::vector<std::string>& program) {
   std::vector<explore::Target> targets = plan_targets(options, program);
   report::Console console;
   explore::Runner runner(options.jobs ? *options.jobs : usable_cores());
-  search(runner, targets, budget,
-         [&](uint64_t done, uint64_t planned) { console.progress(progress_bar(done, planned)); });
+  // A single GPU lends its limits to newer code, as in `run`. In a list, it must not seem to pass what it cannot run.
+  const auto refusal = [&](const explore::Target& target) {
+    const report::Report& first = target.first()->report;
+    const bool is_judged = targets.size() > 1 && std::ranges::count(first.findings(), report::Cause::kUnsupported,
+                                                                    &report::Finding::cause) == 0;
+    return is_judged ? find_newer_instruction(target.plan.command.program, target.gpu, first) : "";
+  };
+  const auto progress = [&](uint64_t done, uint64_t planned) { console.progress(progress_bar(done, planned)); };
+  search(runner, targets, budget, {refusal, progress});
+  require_a_gpu(targets);
   console.progress("looking for the simplest schedule of each failure");
   report::Report report = conclude(runner, targets, budget);
   console.progress("");

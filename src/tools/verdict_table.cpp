@@ -28,7 +28,7 @@ std::string remarks(const Verdict& verdict) {
 
 std::string need_text(const report::Finding& hang) {
   const auto needed = std::ranges::find(hang.facts, "needed", &report::Fact::name);
-  return needed == hang.facts.end() ? "" : fmt::format("of its blocks it needs {}: ", needed->text);
+  return needed == hang.facts.end() ? "" : fmt::format("Blocks needed: {}. ", needed->text);
 }
 
 std::string boundary(const report::Report& report) {
@@ -44,8 +44,8 @@ std::string boundary(const report::Report& report) {
   const auto hangs_with_as_many = [&](const Verdict& v) { return is(v, Outcome::kHang) && v.sms >= fewest_passing; };
   const std::string need = need_text(report.findings().front());
   if (passing == 0 || need.empty() || std::ranges::any_of(report.gpus, hangs_with_as_many))
-    return fmt::format("\n{}it hangs on {} of these {} GPUs\n", need, hanging, report.gpus.size());
-  return fmt::format("\n{}it hangs on every GPU here that can launch it and has fewer than {} SMs\n", need,
+    return fmt::format("\n{}It hangs on {} of these {} GPUs.\n", need, hanging, report.gpus.size());
+  return fmt::format("\n{}It hangs on every GPU here that can launch it and has fewer than {} SMs.\n", need,
                      fewest_passing);
 }
 

@@ -1,5 +1,6 @@
 gridlock_nvcc(timing timing.cu -arch=sm_75 -lineinfo)
-add_custom_target(explore_programs ALL DEPENDS timing)
+gridlock_nvcc(timing_sm80 timing.cu -arch=sm_80)
+add_custom_target(explore_programs ALL DEPENDS timing timing_sm80)
 
 foreach(group Seeds Failures Gpus Budgets BadInput)
   add_test(NAME explore/${group} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/explore_test.py ${group})

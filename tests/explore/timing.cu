@@ -55,6 +55,12 @@ __global__ void meet() {
   words[0] = 2;
 }
 
+__global__ void sum_lanes() {
+#if __CUDA_ARCH__ >= 800
+  words[0] = __reduce_add_sync(3, 1);
+#endif
+}
+
 __global__ void answer(volatile int* mailbox) {
   while (*mailbox != 1) {
   }
@@ -99,6 +105,7 @@ int main(int argc, char** argv) {
   if (name == "chain") wait_for_predecessor<<<256, 1, kShared>>>();
   if (name == "meet") meet<<<100, 1, kShared>>>();
   if (name == "mailbox") talk_without_cuda();
+  if (name == "redux") sum_lanes<<<1, 2>>>();
   if (name == "poll") poll();
   int result = 0;
   cudaDeviceSynchronize();
