@@ -17,6 +17,7 @@ using Kind = abi::Stop::Kind;
 
 // About what a load from another SM's store takes.
 constexpr uint64_t kPollTicks = 400;
+constexpr uint32_t kRestlessSteps = 8;
 
 uint64_t hash_exit_state(const Part& part, const abi::Loop& loop) {
   const LaneMask active = part.header().active;
@@ -27,6 +28,15 @@ uint64_t hash_exit_state(const Part& part, const abi::Loop& loop) {
     for (const unsigned lane : EachLane{lanes}) hash = mix(hash, part.value(carried, lane));
   }
   return hash;
+}
+
+bool writes_news(const abi::KernelInfo& info, const abi::Loop& loop) {
+  return std::ranges::any_of(loop.writes, [&](const abi::Loop::Write& write) {
+    const abi::Site& site = info.sites[write.site];
+    const bool only_polls = std::ranges::count(loop.exits.sites, write.site) > 0;
+    return site.access.space != abi::Space::kLocal && !only_polls &&
+           !(write.value.carried.empty() && write.value.sites.empty());
+  });
 }
 
 Pace judge_pace(Part& part, const abi::Loop& loop) {
@@ -101,7 +111,9 @@ void Block::yielded(Processor& processor, Turn& turn, uint32_t number, size_t in
     turn.moved = true;
     turn.has_more |= part.pace == Pace::kBusy;
   } else {
-    turn.period = std::max(turn.period, part.everything.period());
+    const bool restless = writes_news(info(), loop);
+    turn.restless |= restless;
+    turn.period = std::max({turn.period, part.everything.period(), restless ? kRestlessSteps : 0});
   }
 
   // Lanes that still leave the loop one by one will soon be together again, and are not worth parting.

@@ -188,6 +188,7 @@ void Dispatcher::book(Assignment& assignment) {
 
   quiet_turns_ = turn.moved || turn.behind ? 0 : quiet_turns_ + 1;
   if (assignment.was_resumed) recent_work_ = (3 * recent_work_ + turn.work) / 4;
+  restless_ |= turn.restless;
   if (!turn.moved) return;
   moved_ = true;
   skipped_ = 0;

@@ -42,6 +42,8 @@ class Dispatcher {
   [[nodiscard]] bool only_time_passes() const { return skipped_ > 0; }
   // Whether any turn has done more than wait since the last call.
   [[nodiscard]] bool has_moved() { return std::exchange(moved_, false); }
+  // The same for Turn::restless.
+  [[nodiscard]] bool was_restless() { return std::exchange(restless_, false); }
 
   // Places what a real GPU might have, had it noticed exited warps a moment later. Returns whether that was anything.
   bool notice_exits();
@@ -83,6 +85,7 @@ class Dispatcher {
   size_t quiet_turns_ = 0;
   uint64_t recent_work_ = 0;  // of a parked cluster's turn
   bool moved_ = false;
+  bool restless_ = false;
   bool parked_first_ = false;
   bool exits_may_count_ = false;
   uint64_t progress_ = 0;

@@ -146,7 +146,7 @@ bool Engine::step_while_idle() {
     idle_since_ = clock_kept_ = now;
     next_look_ = now + kShortestLookInterval;
   }
-  if (now < next_look_) return false;
+  if (!dispatcher_->was_restless() && now < next_look_) return false;
   // Compiling takes time that a program does not lose on a GPU, and so does a machine that keeps this thread waiting.
   clock_kept_ = is_running_a_tool() ? now : std::max(clock_kept_, now - 2 * kLongestLookInterval);
   dispatcher_->pass_time(std::chrono::nanoseconds(now - std::exchange(clock_kept_, now)).count() *
