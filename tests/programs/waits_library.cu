@@ -1,5 +1,6 @@
 // Waits made of libcu++ and cooperative groups.
 // nvcc: -arch=sm_80 -lineinfo
+// nvcc: -arch=sm_80 -G
 // run: -- relay => pass
 // run: -- relay flawed => hang no-signal
 // run: -- smoothing => pass
