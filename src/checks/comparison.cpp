@@ -1,87 +1,25 @@
 #include "checks/comparison.h"
 
 #include <algorithm>
-#include <span>
 
-#include "checks/vectors.h"
+#include "checks/cells.h"
 #include "support/numbers.h"
 #include "support/vectorised.h"
 
 namespace gridlock::checks {
 namespace {
 
-using Stamps = Vector<Stamp>;
-using Addresses = Vector<uint64_t>;
 using Slot = History::Slot;
 constexpr uint32_t kWord = History::kWordBytes;
 
 // How much an earlier access is worth keeping: the further away its thread, the less can order it before later ones.
 enum Worth : uint8_t { kNothing, kOrderedWrite, kOtherLane, kOtherWarp, kOtherBlock, kOtherTask, kWriteBonus };
 
-// The shadow of one word for each of 32 places. Places with consecutive words form a run, and move as one vector.
-class Cells {
- public:
-  [[gnu::always_inline]] Cells(History& history, const Addresses& words, LaneMask places) : history_(history) {
-    const LaneMask continuing = words.equal({words.shifted().raw + kWord}) & words.with_any(History::kPageBytes - 1);
-    for (LaneMask starts = places & ~(continuing & places << 1); starts != 0;) {
-      const unsigned first = first_lane(starts);
-      starts &= starts - 1;
-      const uint64_t address = words.raw[first];
-      History::Page& page = history.page(address);
-      const LaneMask run = places & (kAllLanes << first) & ((starts & -starts) - 1);
-      runs_[count_++] = {&page, run, static_cast<int32_t>(address % History::kPageBytes / kWord - first)};
-      if (page.split) split_places_ |= run;
-    }
-    const LaneMask after_first = low_bits(std::bit_width(places)) & ~low_bits(first_lane(places) + 1);
-    may_overlap_ = count_ > 1 && (after_first & words.shifted().at_least(words)) != 0;
-  }
-
-  // Whether two places may have one word.
-  [[nodiscard]] bool may_overlap() const { return may_overlap_; }
-  [[nodiscard]] LaneMask split_places() const { return split_places_; }
-  void split() {
-    for (const Run& run : runs()) {
-      if (!run.page->split) history_.split(*run.page);
-    }
-  }
-
-  [[nodiscard, gnu::always_inline]] Stamps load(unsigned byte, Slot slot, LaneMask places) const {
-    Stamps stamps{};
-    for (const Run& run : runs()) {
-      const Stamp* plane = run.page->planes[byte][slot];
-      if (plane == nullptr) continue;
-      if (run.places == kAllLanes) return Stamps::from(plane + run.offset);
-      stamps.load(run.places & places, plane + run.offset);
-    }
-    return stamps;
-  }
-
-  // Where places overlap, the last one's stamp stays.
-  [[gnu::always_inline]] void store(unsigned byte, Slot slot, LaneMask places, const Stamps& stamps) {
-    if (places == 0) return;
-    for (const Run& run : runs()) {
-      if ((run.places & places) == 0) continue;
-      Stamp*& plane = run.page->planes[byte][slot];
-      if (plane == nullptr) plane = history_.new_stamps();
-      if ((run.places & places) == kAllLanes) return stamps.store(kAllLanes, plane + run.offset);
-      stamps.store(run.places & places, plane + run.offset);
-    }
-  }
-
- private:
-  struct Run {
-    History::Page* page;
-    LaneMask places;
-    int32_t offset;  // of place 0 in the page, in words
-  };
-  [[nodiscard]] std::span<const Run> runs() const { return {runs_.data(), count_}; }
-
-  History& history_;
-  PerLane<Run> runs_;
-  size_t count_ = 0;
-  LaneMask split_places_ = 0;
-  bool may_overlap_ = false;
-};
+// Two places cannot have one word if the words ascend.
+[[gnu::always_inline]] inline bool may_overlap(const Addresses& words, LaneMask places) {
+  const LaneMask after_first = low_bits(std::bit_width(places)) & ~low_bits(first_lane(places) + 1);
+  return (after_first & words.shifted().at_least(words)) != 0;
+}
 
 class Comparison {
  public:
@@ -90,12 +28,17 @@ class Comparison {
       : visit_(visit),
         record_(visit.record),
         own_{lanes.raw | visit.history.add(record_)},
-        floor_(visit.task.follows_all ? visit.history.mark() : visit.history.floor()) {}
+        floor_(visit.task.follows_all ? visit.history.mark(History::kTask) : visit.history.floor()) {}
 
   [[gnu::always_inline]] void words(const Addresses& addresses, LaneMask places) {
-    Cells cells(visit_.history, addresses, places);
-    for (unsigned byte = 0; byte < kWord && places != 0; ++byte, places = cells.split_places())
-      compare(cells, addresses, byte, places);
+    const LaneMask starts = run_starts(addresses, places);
+    if (std::has_single_bit(starts))
+      return compare_planes(DenseCells<false>(visit_.history, addresses, starts, places),
+                            {addresses, 0, places, false});
+    const Step step{addresses, 0, places, may_overlap(addresses, places)};
+    if (std::popcount(starts) == 2)
+      return compare_planes(DenseCells<true>(visit_.history, addresses, starts, places), step);
+    compare_planes(ScatteredCells(visit_.history, addresses, places), step);
   }
 
   [[gnu::always_inline]] void bytes(const Addresses& addresses, LaneMask places) {
@@ -103,9 +46,9 @@ class Comparison {
     for (unsigned byte = 0; byte < kWord; ++byte) {
       const LaneMask there = places & addresses.equal({aligned.raw + byte});
       if (there == 0) continue;
-      Cells cells(visit_.history, aligned, there);
-      cells.split();
-      compare(cells, aligned, byte, there);
+      ScatteredCells cells(visit_.history, aligned, there);
+      cells.split(there);
+      compare(cells, {aligned, byte, there, may_overlap(aligned, there)});
     }
   }
 
@@ -114,10 +57,15 @@ class Comparison {
     const Addresses& words;
     unsigned byte;
     LaneMask places;
+    bool overlaps;  // two places may have one word
   };
 
-  [[gnu::always_inline]] void compare(Cells& cells, const Addresses& words, unsigned byte, LaneMask places) {
-    const Step step{words, byte, places};
+  [[gnu::always_inline]] void compare_planes(auto&& cells, Step step) {
+    for (; step.byte < kWord && step.places != 0; ++step.byte, step.places = cells.split_places()) compare(cells, step);
+  }
+
+  [[gnu::always_inline]] void compare(auto& cells, const Step& step) {
+    const auto& [words, byte, places, overlaps] = step;
     const Stamps written = cells.load(byte, History::kWrite, places);
     const Stamps recent = cells.load(byte, History::kRecent, places);
     const Stamps written_worth = judge(step, written);
@@ -128,13 +76,13 @@ class Comparison {
     const bool displaces = displaced_worth.at_least(kOrderedWrite) != 0;
     cells.store(byte, slot, places, own_);
     bool& has_other_writes = visit_.history.has_other_writes;
-    if (!record_.writes && !has_other_writes && !displaces && !cells.may_overlap()) return;
+    if (!record_.writes && !has_other_writes && !displaces && !overlaps) return;
 
     const Stamps older_worth = judge(step, cells.load(byte, History::kOlder, places));
     const LaneMask demoted = ~older_worth.at_least(displaced_worth);
     cells.store(byte, History::kOlder, demoted, plain_write ? written : recent);
-    has_other_writes |= record_.writes && (record_.strong || displaces || cells.may_overlap());
-    if (!cells.may_overlap()) return;
+    has_other_writes |= record_.writes && (record_.strong || displaces || overlaps);
+    if (!overlaps) return;
 
     const Stamps stored = cells.load(byte, slot, places);
     const LaneMask overwritten = places & ~stored.equal(own_);
@@ -148,7 +96,9 @@ class Comparison {
   // Reports the conflicts with these earlier accesses, one record at a time, and returns their Worth.
   [[gnu::always_inline]] Stamps judge(const Step& step, const Stamps& stamps) {
     Stamps worth{};
-    for (LaneMask left = step.places & stamps.at_least(floor_); left != 0;) {
+    LaneMask left = step.places & stamps.at_least(floor_);
+    if (left != 0) left &= ~judge_by_marks(stamps, left & ~stamps.with_any(kWritesBit), worth);
+    while (left != 0) {
       const Stamp stamp = stamps.raw[first_lane(left)] | kLaneBits;
       const LaneMask alike = left & Stamps{stamps.raw | kLaneBits}.equal(stamp);
       left &= ~alike;
@@ -165,6 +115,24 @@ class Comparison {
       }
     }
     return worth;
+  }
+
+  // Gives the Worth of some `reads` without looking at their records, and returns which. Against another read, a
+  // wrong guess only keeps a less useful stamp.
+  [[gnu::always_inline]] LaneMask judge_by_marks(const Stamps& stamps, LaneMask reads, Stamps& worth) const {
+    if (reads == 0 || visit_.block == nullptr) return 0;
+    const History& history = visit_.history;
+    const LaneMask of_warp = reads & stamps.at_least(history.mark(History::kWarp));
+    const LaneMask other_lanes = of_warp & Stamps{stamps.raw ^ own_.raw}.with_any(kLaneBits);
+    if (record_.writes) return record_.actor == kThreads ? of_warp & ~other_lanes : 0;
+    if (record_.actor != kThreads) return 0;
+    const LaneMask of_time = reads & stamps.at_least(history.mark(History::kTime));
+    const bool knows_no_others = visit_.task.follows_all && !visit_.block->has_views();
+    const LaneMask of_others = knows_no_others ? reads & ~stamps.at_least(history.mark(History::kBlock)) : 0;
+    worth.set(other_lanes, kOtherLane);
+    worth.set(of_time & ~of_warp, kOtherWarp);
+    worth.set(of_others, kOtherBlock);
+    return of_time | of_others;
   }
 
   [[nodiscard]] Worth distance_to(const Record& earlier) const {

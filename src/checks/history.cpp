@@ -72,7 +72,7 @@ void History::split(Page& page) {
 
 void History::forget() {
   has_other_writes = false;
-  first_ = mark_ = end();
+  marks_.fill(first_ = end_);
   records_.clear();
   if (first_ >= kManyRecords) clear();
 }
@@ -84,8 +84,8 @@ void History::clear() {
   recent_ = {};
   records_.clear();
   has_other_writes = false;
-  first_ = mark_ = 1;
-  collect_at_ = kFewRecords;
+  marks_.fill(first_ = end_ = 1);
+  collect_at_ = few_;
 }
 
 // Drops the records that no stamp refers to any more, and renumbers the others in order.
@@ -101,10 +101,11 @@ void History::collect() {
   for (uint32_t index = 0; index < numbers.size(); ++index) {
     if (std::exchange(numbers[index], first_ + kept) != 0) records_[kept++] = records_[index];
   }
-  mark_ = numbers[mark_ - first_];
+  for (uint32_t& mark : marks_) mark = numbers[mark - first_];
+  end_ = first_ + kept;
   records_.resize(kept);
   for (Stamp* plane : stamps_) renumber(plane, first_, numbers.data());
-  collect_at_ = std::clamp<size_t>(kept + due(), kFewRecords, 2 * kManyRecords);
+  collect_at_ = std::clamp<size_t>(kept + due(), few_, 2 * kManyRecords);
   if (kept > kManyRecords) clear();
 }
 

@@ -23,6 +23,14 @@ class History {
     kOlder,   // of those that it does not follow, the one that is furthest from it
     kSlots,
   };
+  // Where the latest records start that have something in common. Most stamps can be judged by these alone.
+  enum Mark : uint8_t {
+    kTask,   // since `mark_task`
+    kBlock,  // by one block,
+    kTime,   // with no synchronisation between them,
+    kWarp,   // and by one warp
+    kMarks,
+  };
   // A stamp for each word of a page. Null until one is stored.
   using Plane = std::array<Stamp*, kSlots>;
   struct Page {
@@ -30,16 +38,23 @@ class History {
     bool split = false;                      // if not, the first plane stands for all
   };
 
-  explicit History(std::pmr::memory_resource& pool) : pool_(&pool) {}
+  // Records are not collected while there are only `few`.
+  History(std::pmr::memory_resource& pool, size_t few) : pool_(&pool), few_(few), collect_at_(few) {}
   History(const History&) = delete;
   History& operator=(const History&) = delete;
   ~History() { clear(); }
 
   // Returns its stamp for lane 0. Earlier stamps and floors may change.
   [[gnu::always_inline]] Stamp add(const Record& record) {
-    if (records_.size() >= collect_at_) collect();
+    if (end_ - first_ >= collect_at_) collect();
+    const Record* last = records_.empty() ? nullptr : &records_.back();
+    const bool same_block = last != nullptr && last->task == record.task && last->block == record.block;
+    const bool same_time = same_block && last->time == record.time && last->actor == kThreads;
+    if (!same_block) marks_[kBlock] = end_;
+    if (!same_time) marks_[kTime] = end_;
+    if (!same_time || last->warp != record.warp) marks_[kWarp] = end_;
     records_.push_back(record);
-    return (end() - 1) << kRecordShift | (record.writes ? kWritesBit : 0);
+    return end_++ << kRecordShift | (record.writes ? kWritesBit : 0);
   }
   [[nodiscard]] const Record& record(Stamp stamp) const { return records_[(stamp >> kRecordShift) - first_]; }
 
@@ -47,9 +62,8 @@ class History {
 
   // Stamps below this mean nothing.
   [[nodiscard]] Stamp floor() const { return first_ << kRecordShift; }
-  // Stamps below this were made before the last `set_mark`.
-  [[nodiscard]] Stamp mark() const { return mark_ << kRecordShift; }
-  void set_mark() { mark_ = end(); }
+  [[nodiscard]] Stamp mark(Mark which) const { return marks_[which] << kRecordShift; }
+  void mark_task() { marks_[kTask] = end_; }
   // Both forget every access. The first takes no time, and the second frees the memory.
   void forget();
   void clear();
@@ -67,14 +81,12 @@ class History {
 
  private:
   static constexpr size_t kPagesInGroup = 64;
-  static constexpr size_t kFewRecords = 1 << 12;
   using Group = std::array<Page, kPagesInGroup>;
   struct Recent {
     uint64_t number = ~uint64_t{0};
     Group* group = nullptr;
   };
 
-  [[nodiscard]] uint32_t end() const { return first_ + records_.size(); }
   Group& find_group(uint64_t number);
   void collect();
 
@@ -84,8 +96,10 @@ class History {
   std::vector<Stamp*> stamps_;  // of all planes
   std::vector<Record> records_;
   uint32_t first_ = 1;
-  uint32_t mark_ = 1;
-  size_t collect_at_ = kFewRecords;
+  uint32_t end_ = 1;
+  std::array<uint32_t, kMarks> marks_{1, 1, 1, 1};
+  size_t few_;
+  size_t collect_at_;
 };
 
 }  // namespace gridlock::checks

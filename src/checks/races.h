@@ -63,7 +63,7 @@ class Races final : public Checker {
   bool ended_ = false;
   std::pmr::unsynchronized_pool_resource pool_{{.max_blocks_per_chunk = 256, .largest_required_pool_block = 4096}};
   Timeline timeline_;
-  History global_{pool_};
+  History global_{pool_, 1 << 17};
   Flags flags_;
   RaceLog log_;
   std::unordered_map<const engine::Program*, std::vector<Role>> roles_;

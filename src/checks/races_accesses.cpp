@@ -200,9 +200,8 @@ class Races::Touch final : ConflictHandler {
     const Task& theirs = races_.timeline_.task(conflict.earlier.task);
     if (conflict.later.strong && !theirs.program) return see_copy(conflict.later_lane, theirs);
     const uint64_t address = accesses_.address(conflict.later_lane) + (conflict.address - place(conflict.later_lane));
-    const bool same_value = writes_same_value(conflict);
-    if (same_value && is_shared_ && is_reserved(conflict.address)) return;
-    races_.log_.add(conflict, same_value, [this, address] {
+    if (is_shared_ && is_reserved(conflict.address)) return;
+    races_.log_.add(conflict, writes_same_value(conflict), [this, address] {
       return is_shared_ ? engine::describe_shared(block_.grid(), address) : races_.memory_.describe(address);
     });
   }

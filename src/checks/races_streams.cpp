@@ -51,7 +51,7 @@ void Races::starting(const device::Operation& operation) {
   const std::scoped_lock lock(mutex_);
   Task* task = ended_ ? nullptr : timeline_.start(operation);
   if (task == nullptr) return;
-  if (task->follows_all) global_.set_mark();
+  if (task->follows_all) global_.mark_task();
   const auto* copy = std::get_if<device::Transfer>(&operation.work);
   // Nothing can be issued beside a copy that the host waits for.
   if (copy == nullptr || (copy->host_waits && task->follows_all && timeline_.is_last_issued(*task))) return;

@@ -64,7 +64,7 @@ Task* Timeline::start(const device::Operation& operation) {
   if (std::holds_alternative<device::Callback>(operation.work)) host_passed(stream.id, count);
   // Which children a grid's stream waits for is known only now.
   for (const auto& [mark, hold] : operation.after) {
-    if (mark.stream != nullptr && mark.stream->parent != 0 && mark.stream->parent != stream.parent)
+    if (mark.stream != nullptr && mark.stream->parent != 0)
       lines_[stream.id].learned.join(after(mark.stream->id, mark.count));
   }
   if (!is_task(operation.work)) return nullptr;
