@@ -35,6 +35,15 @@ void copy(void* to, const void* from, size_t bytes) {
   }
 }
 
+// The words of a thread's local memory do not lie together, and no other thread sees them.
+void apply_in_pieces(const Updates& updates, const Place& place, size_t bytes, size_t offset) {
+  alignas(uint64_t) std::array<std::byte, kWidestAccess> whole{};
+  place.for_each_piece(
+      bytes, [&](const std::byte* from, size_t done, size_t count) { std::memcpy(&whole[done], from, count); });
+  apply(updates, &whole[offset]);
+  place.for_each_piece(bytes, [&](std::byte* to, size_t done, size_t count) { std::memcpy(to, &whole[done], count); });
+}
+
 }  // namespace
 
 void MemoryUnit::read(const Request& request, const Place& place, std::byte* into) {
@@ -147,7 +156,11 @@ void MemoryUnit::update(const Request& request, const abi::Site& site, LaneMask 
       const Updates updates{operation,           site.element_bytes,       place.space == abi::Space::kGlobal,
                             neighbours,          rows[1 + element].data(), rows[2].data(),
                             rows[element].data()};
-      if (apply(updates, word)) note_writer(request, place);
+      if (place.space == abi::Space::kLocal && place.storage != nullptr) {
+        apply_in_pieces(updates, place, request.bytes, element * site.element_bytes);
+      } else if (apply(updates, word)) {
+        note_writer(request, place);
+      }
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <cooperative_groups/scan.h>
 
 #include <cuda/atomic>
+#include <cuda/barrier>
 #include <cuda/latch>
 #include <cuda/pipeline>
 #include <cuda/semaphore>
@@ -77,10 +78,18 @@ __global__ void pipelines() {
   CHECK(stages[0][other] == other);
 }
 
+// A barrier on the stack makes 64-bit atomic accesses to local memory.
+__global__ void private_barrier() {
+  cuda::barrier<cuda::thread_scope_system> barrier;
+  init(&barrier, 1);
+  for (int phase = 0; phase < 3; ++phase) barrier.arrive_and_wait();
+}
+
 int main() {
   prepare<<<1, 1>>>();
   tiles<<<kBlocks, kThreads>>>();
   locks<<<kBlocks, kThreads>>>();
+  private_barrier<<<1, 32>>>();
   pipelines<<<kBlocks, kThreads>>>();
   return verdict();
 }
