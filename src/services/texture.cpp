@@ -25,11 +25,17 @@ using Index = std::array<int64_t, 3>;
 constexpr int64_t kSteps = 256;
 constexpr double kNormalisedSteps = 1 << 21;  // a normalised coordinate is cut to these
 constexpr double kHalfAndMore = 0.503;        // a tie rounds up, even after its texels were rounded to floats
-constexpr double kFarthest = 1e15;
+constexpr double kFarthest = 1e18;
 
-int64_t to_steps(double texels) {
-  return std::isnan(texels) ? 0 : std::floor(std::clamp(texels, -kFarthest, kFarthest) * kSteps + 0.5);
+// Takes any number, and is no call into the C library.
+int64_t floor_of(double number) {
+  if (std::isnan(number)) return 0;
+  const double bounded = std::clamp(number, -kFarthest, kFarthest);
+  const auto whole = static_cast<int64_t>(bounded);
+  return whole - (bounded < static_cast<double>(whole) ? 1 : 0);
 }
+
+int64_t to_steps(double texels) { return floor_of(texels * kSteps + 0.5); }
 
 // Negative for the border.
 int64_t inside(int64_t index, int64_t size, Edge edge) {
@@ -100,6 +106,7 @@ class Fetch {
         image_(object.image()),
         normalised_(texture_.normalised_coordinates && !access_.integer_coordinates) {
     for (size_t axis = 0; axis < point_.size(); ++axis) point_[axis] = number(abi::kCoordinates + axis);
+    if (image_.size[2] == 1) return;
     const uint32_t faces = access_.cube ? abi::kCubeFaces : 1;
     slice_ = std::min<uint32_t>(call.values[abi::kLayer][lane], std::max(image_.size[2] / faces, 1U) - 1) * faces;
     if (access_.cube) project_on_cube();
@@ -164,7 +171,7 @@ class Fetch {
   [[nodiscard]] double in_texels(size_t axis) const {
     const double offset = integer(abi::kOffsets + axis);
     if (!normalised_) return point_[axis] + offset;
-    return std::floor(point_[axis] * kNormalisedSteps) / kNormalisedSteps * image_.size[axis] + offset;
+    return floor_of(point_[axis] * kNormalisedSteps) / kNormalisedSteps * image_.size[axis] + offset;
   }
 
   [[nodiscard]] Footprint footprint() const {
@@ -185,8 +192,7 @@ class Fetch {
   Texel sample_image() {
     if (texture_.blends_texels && !access_.integer_coordinates) return blend_texels();
     Index nearest{};
-    for (size_t axis = 0; axis < access_.dimensions; ++axis)
-      nearest[axis] = to_steps(std::floor(in_texels(axis))) / kSteps;
+    for (size_t axis = 0; axis < access_.dimensions; ++axis) nearest[axis] = floor_of(in_texels(axis));
     return texel(nearest);
   }
 
@@ -233,7 +239,7 @@ class Fetch {
 };
 
 template <Texel (Fetch::*kRead)()>
-void read_texels(WarpCall& call) {
+[[gnu::flatten]] void read_texels(WarpCall& call) {
   TextureObject object(call);
   for (const unsigned lane : EachLane{call.lanes}) {
     const Texel texel = (Fetch(call, lane, object).*kRead)();
