@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/definitions.h"
+#include "analysis/polling.h"
 
 namespace gridlock::analysis {
 namespace {
@@ -20,29 +21,31 @@ bool writes_memory(const abi::Site& site) {
 
 class Slicer {
  public:
-  Slicer(const Kernel& kernel, const Definitions& definitions, const Sites& sites, const Loops::Loop& loop)
-      : kernel_(kernel), definitions_(definitions), sites_(sites), header_(loop.header), latch_(loop.latches[0]) {
+  Slicer(const Kernel& kernel, const Definitions& definitions, const Sites& sites, const Loops& loops, LoopId id)
+      : kernel_(kernel),
+        definitions_(definitions),
+        sites_(sites),
+        loops_(loops),
+        id_(id),
+        header_(loops[id].header),
+        latch_(loops[id].latches[0]) {
     find_control_dependence();
   }
 
   abi::Loop slice() {
-    abi::Loop loop{.position = kernel_.blocks[latch_].position};
-    loop.exits = follow_exits();
+    abi::Loop loop{.parent = loops_[id_].parent, .position = kernel_.blocks[latch_].position};
+    const abi::Dependence deciding = follow_exits();
+    loop.exits = follow_effects(deciding);
     const std::vector<uint8_t> demanded = find_demanded_bits();
     for (const Instruction& phi : phis(kernel_.blocks[header_]))
       loop.carried.push_back({.bits = demanded[phi.results[0]]});
     loop.counted = std::ranges::any_of(loop.exits.carried, [&](uint32_t index) {
       return loop.carried[index].bits > kRepeatingBits && is_counter(kernel_.blocks[header_].instructions[index]);
     });
-    loop.polls = std::ranges::any_of(loop.exits.sites, [&](uint32_t site) { return sites_.all()[site].observes(); });
     for_each_site([&](const Instruction& instruction, BlockId block, const abi::Site& site) {
-      loop.cooperates |= site.observes() || site.effect == Effect::kSleep;
-      loop.polls |= site.effect == Effect::kSleep;
       if (writes_memory(site) && !loop.counted) loop.writes.push_back(follow_write(instruction, block));
     });
-    if (only_rereads(loop)) loop.polls = loop.cooperates = true;
-    // One thread may poll for a whole block, and pass on what it saw through shared memory.
-    loop.polls |= loop.cooperates && has_barrier_ && (!loop.counted || relays_a_poll(loop));
+    recognise_polling(loop, deciding.sites, kernel_, definitions_, sites_, loops_, id_);
     return loop;
   }
 
@@ -101,11 +104,14 @@ class Slicer {
         need_branch(block);
       }
       for (const Instruction& instruction : kernel_.blocks[block].instructions) {
-        if (instruction.op != Op::kBarrier) continue;
-        need_all(instruction, block);
-        has_barrier_ = true;
+        if (instruction.op == Op::kBarrier) need_all(instruction, block);
       }
     }
+    return finish();
+  }
+
+  // Adds what decides where the loop goes in memory, and whether it writes or meets.
+  abi::Dependence follow_effects(const abi::Dependence& of_exits) {
     for_each_site([&](const Instruction& instruction, BlockId block, const abi::Site& site) {
       if (is_access(instruction.op)) {
         work_.push_back(instruction.operands[0]);
@@ -114,7 +120,7 @@ class Slicer {
         need_all(instruction, block);
       }
     });
-    return finish();
+    return finish(of_exits);
   }
 
   abi::Loop::Write follow_write(const Instruction& instruction, BlockId block) {
@@ -146,9 +152,8 @@ class Slicer {
     need_guard(block);
   }
 
-  // Follows everything that has been asked for, and returns the sources that are new.
-  abi::Dependence finish() {
-    abi::Dependence found;
+  // Follows everything that has been asked for, and adds the sources that are new to `found`.
+  abi::Dependence finish(abi::Dependence found = {}) {
     while (!work_.empty()) {
       const ValueId value = work_.back();
       work_.pop_back();
@@ -167,40 +172,6 @@ class Slicer {
       }
     }
     return found;
-  }
-
-  [[nodiscard]] bool relays_a_poll(const abi::Loop& loop) const {
-    bool polls_one_place = false;
-    for_each_site([&](const Instruction& instruction, BlockId /*block*/, const abi::Site& site) {
-      polls_one_place |= instruction.op == Op::kLoad && site.observes() && site.access.space != abi::Space::kShared &&
-                         is_invariant(instruction.operands[0]);
-    });
-    const auto is_shared_load = [&](uint32_t site) {
-      return sites_.all()[site].kind == abi::Site::Kind::kLoad &&
-             sites_.all()[site].access.space == abi::Space::kShared;
-    };
-    return polls_one_place && std::ranges::any_of(loop.exits.sites, is_shared_load);
-  }
-
-  // Older code polls with plain loads, kept in the loop by a fence or by inline assembly. Such a loop tests one place
-  // again and again, and unlike one that reloads its bound, it does nothing else with memory.
-  [[nodiscard]] bool only_rereads(const abi::Loop& loop) const {
-    bool rereads = false;
-    bool does_more = false;
-    for_each_site([&](const Instruction& instruction, BlockId /*block*/, const abi::Site& site) {
-      if (!is_access(instruction.op) || site.access.space == abi::Space::kLocal) return;
-      const bool decides = std::ranges::count(loop.exits.sites, sites_.of(instruction)) > 0;
-      const bool same_place = instruction.op == Op::kLoad && decides && is_invariant(instruction.operands[0]);
-      (same_place ? rereads : does_more) = true;
-    });
-    return rereads && !does_more;
-  }
-
-  [[nodiscard]] bool is_invariant(ValueId value) const {
-    const Instruction& instruction = definitions_[value];
-    return !inside(definitions_.block(value)) ||
-           (instruction.op == Op::kAdd && definitions_.constant(instruction.operands[1]) &&
-            is_invariant(instruction.operands[0]));
   }
 
   [[nodiscard]] bool is_counter(const Instruction& phi) const {
@@ -242,10 +213,11 @@ class Slicer {
   const Kernel& kernel_;
   const Definitions& definitions_;
   const Sites& sites_;
+  const Loops& loops_;
+  LoopId id_;
   BlockId header_;
   BlockId latch_;
   Graph controllers_;  // numbered from the header
-  bool has_barrier_ = false;
   Marks marks_;
   std::vector<ValueId> work_;
 };
@@ -255,10 +227,8 @@ class Slicer {
 std::vector<abi::Loop> slice_loops(const Kernel& kernel, const Loops& loops, const Sites& sites) {
   const Definitions definitions(kernel);
   std::vector<abi::Loop> sliced;
-  for (const Loops::Loop& loop : loops.all()) {
-    sliced.push_back(Slicer(kernel, definitions, sites, loop).slice());
-    sliced.back().parent = loop.parent;
-  }
+  for (LoopId id = 0; id < loops.all().size(); ++id)
+    sliced.push_back(Slicer(kernel, definitions, sites, loops, id).slice());
   return sliced;
 }
 

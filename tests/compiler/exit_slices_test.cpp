@@ -56,5 +56,21 @@ TEST(ExitSlices, AStoredCounterBelongsToItsWriteAlone) {
   EXPECT_EQ(loop.writes[0].value.carried.size(), 1);
 }
 
+bool polls(const std::string& body) {
+  const ir::Kernel kernel =
+      prepared("mov.u32 %r4, 1; L:" + body + "shl.b32 %r4, %r4, 1; setp.lt.u32 %p1, %r4, %r0; @%p1 bra L;");
+  return analysis::Plan(kernel, true).slices[0].polls;
+}
+
+TEST(Polling, AScanThroughVolatileSharedMemoryDoesNotPoll) {
+  EXPECT_FALSE(polls("ld.volatile.shared.u32 %r3, [tile]; bar.sync 0; st.volatile.shared.u32 [tile+4], %r3;"));
+}
+
+TEST(Polling, ALoopThatAppendsToAListDoesNotPoll) {
+  EXPECT_FALSE(
+      polls("atom.global.add.u32 %r3, [%rd0], 4; cvt.u64.u32 %rd1, %r3; add.s64 %rd2, %rd0, %rd1; st.global.u32 "
+            "[%rd2], %r4;"));
+}
+
 }  // namespace
 }  // namespace gridlock
