@@ -16,7 +16,7 @@ constexpr size_t kMostPlainWords = 1 << 18;
 
 std::string actor_text(const Block& block, uint32_t warp, LaneMask lanes) {
   const Grid& grid = block.grid();
-  const std::string whole = fmt::format("block {}", grid.launch.grid.index_of(block.place()));
+  std::string whole = fmt::format("block {}", grid.launch.grid.index_of(block.place()));
   if (grid.program().origin().block_size.volume() == 1) return whole;
   if (std::has_single_bit(lanes)) return fmt::format("thread {} of {}", warp * kWarpSize + first_lane(lanes), whole);
   return grid.program().warps() == 1 ? whole : fmt::format("warp {} of {}", warp, whole);

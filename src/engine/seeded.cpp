@@ -147,8 +147,8 @@ bool Engine::Seeded::work_until(Lock& lock, const std::function<bool()>& done) {
   if (is_free() && dispatcher_.is_idle()) dispatcher_.stir();
   while (!done()) {
     bool idle = !step(lock);
-    if (idle && is_free() && dispatcher_.is_idle())
-      idle = !((!engine_.host_is_still_ || engine_.host_is_still_()) && dispatcher_.skip_time());
+    if (idle && is_free() && dispatcher_.is_idle() && (!engine_.host_is_still_ || engine_.host_is_still_()))
+      idle = !dispatcher_.skip_time();
     if (done()) break;
     if (is_time_to_look_for_hang(idle)) return false;
     if (!idle || (is_free() && dispatcher_.is_idle() && engine_.step_while_idle())) continue;

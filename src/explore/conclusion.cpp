@@ -167,16 +167,16 @@ class Conclusion {
 
   [[nodiscard]] Verdict verdict_on(const Target& target) const {
     const Target& tried = target.same_as != nullptr ? *target.same_as : target;
-    Verdict verdict{.id = target.gpu.id, .sms = target.gpu.sms, .schedules = tried.trials.size()};
+    const size_t stopped =
+        std::ranges::count_if(tried.trials, [](const auto& entry) { return entry.second.report.stopped; });
+    Verdict verdict{.id = target.gpu.id, .sms = target.gpu.sms, .schedules = tried.trials.size() - stopped};
     if (&tried != &target) verdict.same_as = tried.gpu.id;
     if (target.cannot_launch()) {
       verdict.verdict = report::kCannotLaunch;
       verdict.detail = target.refusal.empty() ? reason_in(target.first()->report.findings().front()) : target.refusal;
       return verdict;
     }
-    const bool stopped =
-        std::ranges::any_of(tried.trials, [](const auto& entry) { return entry.second.report.stopped; });
-    Outcome outcome = stopped || tried.trials.empty() ? Outcome::kTimeLimit : Outcome::kPass;
+    Outcome outcome = stopped > 0 || tried.trials.empty() ? Outcome::kTimeLimit : Outcome::kPass;
     if (outcome == Outcome::kPass && tried.first()->failed_by_itself())
       verdict.detail = "the program " + ending_text(*tried.first());
     for (const Group& group : groups_) {

@@ -23,6 +23,7 @@ std::vector<std::string> kinds_of(const std::vector<std::string>& decisions) {
   std::set<Kind> kinds;
   for (const std::string& decision : decisions) kinds.insert(schedule::kind_of(decision).value());
   std::vector<std::string> names;
+  names.reserve(kinds.size());
   for (const Kind kind : kinds) names.emplace_back(name_of(kind));
   return names;
 }

@@ -88,7 +88,9 @@ class Failures(Case):
 
 class Gpus(Case):
     def test_the_table_and_its_boundary(self) -> None:
-        report = self.gridlock("explore", "--gpu", "h100,g80,rtx2080ti,gtx480", "--runs", "2", TIMING, "meet", status=120)
+        report = self.gridlock(
+            "explore", "--gpu", "h100,g80,rtx2080ti,gtx480", "--runs", "2", TIMING, "meet", status=120
+        )
         verdicts = {row["gpu"]: row["verdict"] for row in report["gpus"]}
         self.assertEqual(verdicts, {"h100": "pass", "g80": "cannot-launch", "rtx2080ti": "hang", "gtx480": "hang"})
         self.assertEqual(len(report["findings"]), 1)
