@@ -67,26 +67,27 @@ class Comparison {
   [[gnu::always_inline]] void compare(auto& cells, const Step& step) {
     const auto& [words, byte, places, overlaps] = step;
     const Stamps written = cells.load(byte, History::kWrite, places);
-    const Stamps recent = cells.load(byte, History::kRecent, places);
     const Stamps written_worth = judge(step, written);
+    const Stamps older_worth = judge(step, cells.load(byte, History::kOlder, places));
+    bool& has_other_writes = visit_.history.has_other_writes;
+    // What many blocks read soon has an older stamp that no other read can better.
+    if (!record_.writes && !has_other_writes && (places & ~older_worth.at_least(kOtherBlock)) == 0)
+      return cells.store(byte, History::kRecent, places, own_);
+
+    const Stamps recent = cells.load(byte, History::kRecent, places);
     const Stamps recent_worth = judge(step, recent);
     const bool plain_write = record_.writes && !record_.strong;
     const Slot slot = plain_write ? History::kWrite : History::kRecent;
-    const Stamps& displaced_worth = plain_write ? written_worth : recent_worth;
-    const bool displaces = displaced_worth.at_least(kOrderedWrite) != 0;
+    const LaneMask demoted = ~older_worth.at_least(plain_write ? written_worth : recent_worth);
     cells.store(byte, slot, places, own_);
-    bool& has_other_writes = visit_.history.has_other_writes;
-    if (!record_.writes && !has_other_writes && !displaces && !overlaps) return;
-
-    const Stamps older_worth = judge(step, cells.load(byte, History::kOlder, places));
-    const LaneMask demoted = ~older_worth.at_least(displaced_worth);
     cells.store(byte, History::kOlder, demoted, plain_write ? written : recent);
-    has_other_writes |= record_.writes && (record_.strong || displaces || overlaps);
-    if (!overlaps) return;
+    has_other_writes |= record_.writes && (record_.strong || demoted != 0 || overlaps);
 
+    const LaneMask has_room = places & ~demoted & ~older_worth.at_least(kOtherLane);
+    if (!overlaps || (has_room == 0 && !plain_write)) return;
     const Stamps stored = cells.load(byte, slot, places);
     const LaneMask overwritten = places & ~stored.equal(own_);
-    cells.store(byte, History::kOlder, overwritten & ~demoted & ~older_worth.at_least(kOtherLane), own_);
+    cells.store(byte, History::kOlder, overwritten & has_room, own_);
     for (const unsigned place : EachLane{plain_write ? overwritten : 0}) {
       visit_.handler.handle({record_, own_.raw[place] & kLaneBits, record_, stored.raw[place] & kLaneBits,
                              words.raw[place] + byte, true});
@@ -97,7 +98,8 @@ class Comparison {
   [[gnu::always_inline]] Stamps judge(const Step& step, const Stamps& stamps) {
     Stamps worth{};
     LaneMask left = step.places & stamps.at_least(floor_);
-    if (left != 0) left &= ~judge_by_marks(stamps, left & ~stamps.with_any(kWritesBit), worth);
+    if (left == 0) return worth;
+    left &= ~judge_by_marks(stamps, left & ~stamps.with_any(kWritesBit), worth);
     while (left != 0) {
       const Stamp stamp = stamps.raw[first_lane(left)] | kLaneBits;
       const LaneMask alike = left & Stamps{stamps.raw | kLaneBits}.equal(stamp);
