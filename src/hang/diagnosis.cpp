@@ -63,9 +63,10 @@ class Diagnosis {
   }
 
   // Help from outside reaches a crowd that watches shared memory only through one that watches global memory.
-  [[nodiscard]] const Crowd& source_for(const Crowd& released) const {
-    const Crowd* source = first([&](const Crowd& crowd) { return crowd.kernel == released.kernel && crowd.needs == Needs::kGlobalMemory; });
-    return released.needs == Needs::kGlobalMemory || source == nullptr ? released : *source;
+  [[nodiscard]] const Crowd& source_for(const Crowd* released) const {
+    const Crowd* source = first(
+        [&](const Crowd& crowd) { return crowd.kernel == released->kernel && crowd.needs == Needs::kGlobalMemory; });
+    return released->needs == Needs::kGlobalMemory || source == nullptr ? *released : *source;
   }
 
   [[nodiscard]] Finding begin(Cause cause, const Crowd& root, std::string_view why = {},
@@ -132,7 +133,7 @@ class Diagnosis {
         untried_blocks_ = true;
       }
       if (root == nullptr) continue;
-      Finding finding = begin(Cause::kResidency, source_for(*root));
+      Finding finding = begin(Cause::kResidency, source_for(root));
       shortage.explain(finding, admission);
       return finding;
     }
@@ -142,7 +143,7 @@ class Diagnosis {
   std::optional<Finding> stream_order() {
     const Experiments::Reordering held = experiments_.run_queued_work();
     if (held.released == nullptr) return std::nullopt;
-    Finding finding = begin(Cause::kStreamOrder, source_for(*held.released));
+    Finding finding = begin(Cause::kStreamOrder, source_for(held.released));
     explain_held_work(finding, held);
     return finding;
   }

@@ -9,8 +9,10 @@ constexpr auto kTimeForEach = std::chrono::milliseconds(400);
 // Blocks are admitted one by one until that has cost this many turns, and in growing steps after that.
 constexpr uint64_t kTurnsForExactness = 100'000;
 constexpr uint64_t kMostThreadsAdmitted = 1 << 20;
-// Clusters that work without ever ending are left after this many turns each.
-constexpr uint64_t kTurnsWithoutProgress = 8;
+// Clusters that work without ever ending are left after this many turns each. The last step of an experiment is more
+// patient, or the next experiment would get the credit for a slow release.
+constexpr uint64_t kTurnsForAStep = 8;
+constexpr uint64_t kTurnsForARelease = 256;
 
 }  // namespace
 
@@ -42,17 +44,18 @@ void Experiments::stopped(const engine::Block& block, uint32_t warp, const engin
 
 void Experiments::begin() { deadline_ = Clock::now() + kTimeForEach; }
 
-void Experiments::run_until_quiet(bool stop_at_release) {
+void Experiments::run_until(Goal goal) {
+  const uint64_t turns_each = goal == Goal::kRelease ? kTurnsForARelease : kTurnsForAStep;
   dispatcher_.stir();
   uint64_t progress = dispatcher_.progress();
   uint64_t patience = 0;
-  for (uint64_t turns = 0; !(stop_at_release && released_ != nullptr); ++turns) {
+  for (uint64_t turns = 0; goal == Goal::kQuiet || released_ == nullptr; ++turns) {
     if (pause_.has_posted_work()) dispatcher_.stir();
     pause_.run_posted_work();
     if (std::exchange(progress, dispatcher_.progress()) != dispatcher_.progress()) patience = turns;
     // Every waiter gets its look at what has changed, however late it is.
     if (!has_time() && (released_ != nullptr || turns - patience > 2 * dispatcher_.parked().size())) return;
-    if (turns - patience > kTurnsWithoutProgress * (dispatcher_.parked().size() + 128)) return;
+    if (turns - patience > turns_each * (dispatcher_.parked().size() + 128)) return;
     if (dispatcher_.assign(seat_.assignment)) {
       seat_.run_paused(dispatcher_);
     } else if (!dispatcher_.skip_time()) {
@@ -67,7 +70,7 @@ const Crowd* Experiments::part_lanes() {
   for (const auto& cluster : dispatcher_.parked()) {
     for (engine::Block& block : cluster->blocks()) block.release_all_pending_lanes();
   }
-  run_until_quiet(true);
+  run_until(Goal::kRelease);
   return released_;
 }
 
@@ -95,8 +98,10 @@ Experiments::Admission Experiments::admit_blocks(uint64_t grid_serial) {
       limit = std::min(limit + round_up(step, unit), resident + grid->blocks() - scheduler.placed(grid->id));
     }
     scheduler.force(grid->id, limit - resident);
-    run_until_quiet(false);
+    run_until(Goal::kQuiet);
   }
+  run_until(Goal::kRelease);
+  grid = find_grid(grid_serial);
   admission.all_tried = grid == nullptr || scheduler.placed(grid->id) == grid->blocks();
   if (admission.all_tried) admission.enough = limit;
   if (!admission.all_tried && released_ == nullptr) try_last_block(*grid);
@@ -110,7 +115,7 @@ void Experiments::try_last_block(engine::Grid& grid) {
   engine::Assignment last{
       .grid = &grid, .now = dispatcher_.now(), .batch = {grid.blocks() - unit, std::vector<gpu::SmId>(unit)}};
   last.carry_out(seat_.processor);
-  run_until_quiet(true);
+  run_until(Goal::kRelease);
 }
 
 Experiments::Reordering Experiments::run_queued_work() {
@@ -129,7 +134,7 @@ Experiments::Reordering Experiments::run_queued_work() {
       const engine::Grid& grid = dispatcher_.grids().back();
       dispatcher_.scheduler(grid).force(grid.id, context_.gpu().sms * grid.cluster_size().volume());
     }
-    run_until_quiet(true);
+    run_until(Goal::kRelease);
     tried.released = released_;
     if (released_ != nullptr) return tried;
   }

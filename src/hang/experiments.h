@@ -35,6 +35,7 @@ class Experiments : private engine::Observer {
 
  private:
   using Clock = std::chrono::steady_clock;
+  enum class Goal : uint8_t { kQuiet, kRelease };
   struct Waiter {
     LaneMask lanes;
     uint32_t loop;
@@ -44,7 +45,7 @@ class Experiments : private engine::Observer {
   void stopped(const engine::Block& block, uint32_t warp, const engine::Part& part) override;
   void begin();
   [[nodiscard]] bool has_time() const { return Clock::now() < deadline_; }
-  void run_until_quiet(bool stop_at_release);
+  void run_until(Goal goal);
   [[nodiscard]] engine::Grid* find_grid(uint64_t serial);
   void try_last_block(engine::Grid& grid);
 

@@ -3,6 +3,7 @@
 // run: -- crowd => hang residency
 // says: 264 blocks (blocks 0-263) wait here
 // says: needed 265 resident at once
+// run: --sms 1 -- dawdling => hang residency
 // run: -- late => pass
 // run: -- relay => pass
 // run: --time-limit 1 -- locked => time-limit
@@ -19,6 +20,14 @@
 
 __global__ void meet(volatile int* arrived) {
   if (threadIdx.x == 0) atomicAdd(const_cast<int*>(arrived), 1);
+  while (*arrived < gridDim.x) continue;
+}
+
+// A queued block takes its time to arrive, and the copy behind the kernel must not get the credit.
+__global__ void dawdle(volatile int* arrived, volatile int* never) {
+  if (threadIdx.x != 0) return;
+  for (const long long start = clock64(); blockIdx.x == 2 && *never == 0 && clock64() - start < 1'000'000;) continue;
+  atomicAdd(const_cast<int*>(arrived), 1);
   while (*arrived < gridDim.x) continue;
 }
 
@@ -55,6 +64,11 @@ int main(int, char** argv) {
   int* words = zeroed(2);
   std::thread writer;
   if (what == "crowd") meet<<<265, 1024>>>(words);
+  if (what == "dawdling") {
+    int arrived = 0;
+    dawdle<<<3, 1024>>>(words, words + 1);
+    OK(cudaMemcpy(&arrived, words, sizeof arrived, cudaMemcpyDeviceToHost));
+  }
   if (what == "late") signal_late<<<2, 1>>>(words, words + 1);
   if (what == "locked") poll_under_lock<<<2, 1>>>(words, words + 1);
   if (what == "relay") {
