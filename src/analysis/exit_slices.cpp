@@ -1,6 +1,7 @@
 #include "analysis/exit_slices.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/definitions.h"
 #include "analysis/polling.h"
@@ -191,8 +192,8 @@ class Slicer {
       for (BlockId id = latch_; id >= header_; --id) {
         const Block& block = kernel_.blocks[id];
         if (block.successors.size() == 2) demand(block.condition, 1);
-        for (auto instruction = block.instructions.rbegin(); instruction != block.instructions.rend(); ++instruction) {
-          for (const ValueId operand : instruction->operands) demand(operand, bits_used(*instruction, demanded));
+        for (const Instruction& instruction : std::views::reverse(block.instructions)) {
+          for (const ValueId operand : instruction.operands) demand(operand, bits_used(instruction, demanded));
         }
       }
     }

@@ -78,8 +78,10 @@ std::unordered_map<const Instruction*, std::shared_ptr<Run>> find_runs(
              (first.op == Op::kStore || instruction.op == Op::kStore);
     });
   }
-  for (auto& [access, run] : runs) {
-    const Run::Member leader = access->op == Op::kStore ? run->members.back() : run->members.front();
+  for (const Instruction& instruction : plan.kernel.blocks[block].instructions) {
+    if (!runs.contains(&instruction)) continue;
+    Run* run = runs.at(&instruction).get();
+    const Run::Member leader = instruction.op == Op::kStore ? run->members.back() : run->members.front();
     run->leader = leader.access;
     for (Run::Member& member : run->members) member.offset -= leader.offset;
   }

@@ -1,6 +1,7 @@
 #include "engine/assignment.h"
 
 #include <chrono>
+#include <utility>
 
 #include "engine/fault.h"
 
@@ -81,7 +82,7 @@ void Assignment::start_batch(Processor& processor) {
     turn.work += first_turn.work;
     if (!cluster->finished()) {
       cluster->wake = first_turn.wake;
-      parked.push_back(std::move(cluster));
+      parked.push_back(std::exchange(cluster, nullptr));
       continue;
     }
     processor.machine().tell(&Observer::cluster_ended, *cluster);

@@ -1,6 +1,7 @@
 #include "engine/warp.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gridlock::engine {
 namespace {
@@ -30,7 +31,7 @@ LaneMask lanes_that_can_meet(const Warp& warp, const abi::KernelInfo& info) {
 LaneMask Warp::hold_meetings(const abi::KernelInfo& info) {
   const LaneMask ready = lanes_that_can_meet(*this, info);
   if (ready == 0) return 0;
-  for (size_t index = 0, count = parts.size(); index < count; ++index) {
+  for (const size_t index : std::views::iota(size_t{0}, parts.size())) {
     const LaneMask lanes = parts[index].lanes;
     if ((lanes & ready) != 0 && (lanes & ~ready) != 0) parts.push_back(parts[index].split_off(info, ~ready));
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "analysis/loops.h"
 #include "passes/editing.h"
@@ -28,7 +29,7 @@ void wait_out_long_sleeps(Kernel& kernel) {
       auto& instructions = kernel.blocks[block].instructions;
       const auto found = std::ranges::find_if(instructions, sleeps);
       if (found == instructions.end()) break;
-      const Instruction sleep = *found;
+      const auto [duration, service, position] = std::tuple(found->operands[0], found->immediate, found->position);
       Block rest = kernel.blocks[block];
       rest.instructions.assign(found + 1, instructions.end());
       instructions.erase(found + 1, instructions.end());
@@ -37,14 +38,14 @@ void wait_out_long_sleeps(Kernel& kernel) {
       kernel.blocks[after] = std::move(rest);
 
       Builder builder(kernel, block);
-      builder.set_position(sleep.position);
+      builder.set_position(position);
       const auto is_below = [&](ValueId value, uint64_t limit) {
         return builder.emit(Op::kLessUnsigned, Type::kPredicate, {value, builder.constant(builder.type(value), limit)});
       };
       const RegisterId turn = kernel.new_register(Type::k32);
-      builder.branch(is_below(sleep.operands[0], kShortestWait), after, loop);
+      builder.branch(is_below(duration, kShortestWait), after, loop);
       builder.move_to(loop);
-      builder.call(ServiceUse(kernel.services[sleep.immediate]), {builder.constant(Type::k32, 0)}, {});
+      builder.call(ServiceUse(kernel.services[service]), {builder.constant(Type::k32, 0)}, {});
       builder.set(turn, builder.binary(Op::kAdd, builder.get(turn), builder.constant(Type::k32, 1)));
       builder.branch(is_below(builder.get(turn), kTurns), loop, after);
       block = after;
