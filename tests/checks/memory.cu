@@ -136,28 +136,28 @@ CASE(leak, heap_block) {
 
 __global__ void poke(char* bytes, ptrdiff_t index) { bytes[index] = 1; }
 
-CASE(out - of - bounds, one_byte_past) { poke<<<1, 1>>>(unwritten<char>(101), 101 - fixed); }
+CASE(out_of_bounds, one_byte_past) { poke<<<1, 1>>>(unwritten<char>(101), 101 - fixed); }
 
-CASE(out - of - bounds, one_byte_before) { poke<<<1, 1>>>(unwritten<char>(101), fixed - 1); }
+CASE(out_of_bounds, one_byte_before) { poke<<<1, 1>>>(unwritten<char>(101), fixed - 1); }
 
-CASE(out - of - bounds, where_a_neighbour_would_be) {
+CASE(out_of_bounds, where_a_neighbour_would_be) {
   char *first = unwritten<char>(512), *second = unwritten<char>(512);
   poke<<<1, 1>>>(fixed ? second : first + 512, 8);
 }
 
-CASE(out - of - bounds, host_pointer) {
+CASE(out_of_bounds, host_pointer) {
   static char on_host[8];
   poke<<<1, 1>>>(fixed ? unwritten<char>(8) : on_host, 0);
 }
 
-CASE(use - after - free, freed_and_allocated_again) {
+CASE(use_after_free, freed_and_allocated_again) {
   char* first = unwritten<char>(64);
   cudaFree(first);
   char* second = unwritten<char>(64);
   poke<<<1, 1>>>(fixed ? second : first, 0);
 }
 
-KERNEL(out - of - bounds, past_shared_array, 1, 1) {
+KERNEL(out_of_bounds, past_shared_array, 1, 1) {
   __shared__ volatile char bytes[13];
   bytes[data[0] + 13 - fixed] = 1;
 }

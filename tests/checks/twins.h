@@ -19,7 +19,7 @@ inline int* zeros(size_t words = kWords) {
   return memory;
 }
 
-// The body is host code. `cause` is that of the flawed program's finding.
+// The body is host code. `cause` is that of the flawed program's finding, with _ for -.
 #define CASE(cause, name)                                 \
   void name(bool fixed);                                  \
   const bool name##_listed = (cases[#name] = name, true); \
