@@ -122,6 +122,10 @@ Gpu find_gpu(std::string_view name) {
     if (search_key(row["id"]) == key || search_key(row["name"]) == key) return gpu_in(row);
   }
   if (names_a_file(name)) return from_toml(read_file(name), name);
+  if (key == "all") {
+    throw InputError(
+        "name one GPU here; 'all' stands alone, in the --gpu of `gridlock explore` or `gridlock occupancy`");
+  }
   throw InputError(fmt::format(
       "unknown GPU '{}'; did you mean '{}'? `gridlock gpus` lists them all, and a TOML file can describe another", name,
       nearest_id(key)));

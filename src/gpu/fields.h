@@ -23,7 +23,8 @@ inline constexpr uint32_t kMaxSms = 4096;
 void visit_gpu_fields(auto& gpu, auto&& visit) {
   visit(Field{"id"}, gpu.id);
   visit(Field{"name"}, gpu.name);
-  visit(Field{.key = "cc", .note = "compute capability"}, gpu.arch.cc);
+  visit(Field{.key = "cc", .note = "compute capability; after changing it, delete or adapt the table below"},
+        gpu.arch.cc);
   visit(Field{.key = "kind", .note = "card, integrated or mig"}, gpu.kind);
   visit(Field{"sms", 1, kMaxSms}, gpu.sms);
   visit(Field{"memory_bytes", 1, uint64_t{1} << 46}, gpu.memory_bytes);

@@ -27,8 +27,10 @@ class Checker {
       : gpu_(gpu), needs_(needs), shape_(shape), limits_(limits) {}
 
   [[nodiscard]] Verdict block() const {
-    if (Verdict refusal = dimensions(LaunchRule::kBlockSize, "block", shape_.block, gpu_.arch.max_block_dim))
-      return refusal;
+    const Dim3 size = shape_.block;
+    const bool is_one_long_row = size.y == 1 && size.z == 1 && size.x > gpu_.arch.threads_per_block;
+    if (is_one_long_row) return threads_within(LaunchRule::kBlockSize, gpu_.arch.threads_per_block, gpu_.name);
+    if (Verdict refusal = dimensions(LaunchRule::kBlockSize, "block", size, gpu_.arch.max_block_dim)) return refusal;
     return threads_within(LaunchRule::kBlockSize, gpu_.arch.threads_per_block, gpu_.name);
   }
 
@@ -77,6 +79,12 @@ class Checker {
   [[nodiscard]] Verdict resources() const {
     const Occupancy fit = occupancy(gpu_, needs_);
     if (fit.blocks_per_sm > 0) return std::nullopt;
+    if (needs_.registers > gpu_.arch.regs_per_thread) {
+      return Refusal{LaunchRule::kRegisters,
+                     fmt::format("a thread has {} registers, and {} allows {}", needs_.registers, gpu_.name,
+                                 gpu_.arch.regs_per_thread),
+                     help_to_fit_one()};
+    }
     if (fit.under(Resource::kRegisters) == 0) {
       return Refusal{LaunchRule::kRegisters,
                      fmt::format("a block of {} with {} registers each needs more registers than {} gives one block",

@@ -39,6 +39,19 @@ void note_opt_ins(const gpu::Gpu& gpu, FitQuestion& question) {
   }
 }
 
+// Waves are still counted for a grid that a launch would be refused for.
+void note_impossible_grid(const gpu::Gpu& gpu, FitQuestion& question) {
+  if (!question.grid) return;
+  const uint64_t grid = *question.grid;
+  if (question.cluster_blocks > 0 && grid % question.cluster_blocks != 0) {
+    question.notes.push_back(fmt::format("a launch needs a whole number of clusters: round the grid up to {}",
+                                         divide_up(grid, question.cluster_blocks) * question.cluster_blocks));
+  }
+  if (grid > gpu.arch.max_grid_dim.x) {
+    question.notes.push_back(fmt::format("one dimension of a grid holds at most {} blocks", gpu.arch.max_grid_dim.x));
+  }
+}
+
 }  // namespace
 
 Fit fit_on(const gpu::Gpu& gpu, FitQuestion question) {
@@ -61,6 +74,7 @@ Fit fit_on(const gpu::Gpu& gpu, FitQuestion question) {
   if (fit.question.grid) fit.waves = waves_of(*fit.question.grid, fit.resident_blocks);
   if (fitting.blocks_per_sm < slots) fit.changes = changes_to_fit(gpu, needs, fitting.blocks_per_sm + 1);
   note_opt_ins(gpu, fit.question);
+  note_impossible_grid(gpu, fit.question);
   return fit;
 }
 

@@ -12,6 +12,7 @@
 #include "gpu/catalogue.h"
 #include "ptx/program.h"
 #include "support/error.h"
+#include "support/text.h"
 #include "tools/cuda_source.h"
 #include "tools/fit.h"
 #include "tools/installation.h"
@@ -112,19 +113,29 @@ std::string answer(const Options& options) {
   return options.file || several_gpus ? fit_json(fits) : fit_json(fits.front());
 }
 
+// CLI11 would read "0256" as octal.
+std::string to_plain_decimal(std::string& text) {
+  const std::optional<int64_t> number = whole_number<int64_t>(text);
+  if (!number) return text + " is not a whole number";
+  text = std::to_string(*number);
+  return "";
+}
+
 }  // namespace
 
 Action define_occupancy(CLI::App& verb) {
   const auto options = std::make_shared<Options>();
-  const auto from = [](int least, int most = INT32_MAX) { return CLI::Range(least, most).description(""); };
+  const auto from = [](int64_t least, int64_t most = INT32_MAX) {
+    return CLI::Validator(to_plain_decimal, "") & CLI::Range(least, most).description("");
+  };
   const CLI::Validator bytes = CLI::AsSizeValue(false).description("");
   verb.add_option("FILE", options->file, "An executable, library, .cu, PTX or cubin file, whose kernels to examine");
   verb.add_option("--gpu", options->gpus,
                   "An id, product name or TOML file; several, with commas; or all (default h100)")
       ->type_name("ID");
-  verb.add_option("--sms", options->sms, "Only N SMs are available")->type_name("N")->check(from(1));
-  verb.add_option("--threads", options->threads, "Threads per block")->type_name("N")->check(from(1));
-  verb.add_option("--registers", options->registers, "Registers per thread")->type_name("N")->check(from(0));
+  verb.add_option("--sms", options->sms, "Only N SMs are available")->type_name("N")->transform(from(1));
+  verb.add_option("--threads", options->threads, "Threads per block")->type_name("N")->transform(from(1));
+  verb.add_option("--registers", options->registers, "Registers per thread")->type_name("N")->transform(from(0));
   verb.add_option("--shared", options->shared, "Static shared memory per block, such as 4096 or 48KiB")
       ->type_name("BYTES")
       ->transform(bytes)
@@ -135,14 +146,14 @@ Action define_occupancy(CLI::App& verb) {
       ->check(from(0));
   verb.add_option("--carveout", options->carveout, "The preferred shared-memory carve-out; -1 is the default")
       ->type_name("PERCENT")
-      ->check(from(-1, 100));
+      ->transform(from(-1, 100));
   verb.add_option("--barriers", options->barriers, "Named barriers, as ptxas -v counts them")
       ->type_name("N")
-      ->check(from(0, 16));
-  verb.add_option("--cluster", options->cluster, "Blocks per cluster")->type_name("N")->check(from(1));
+      ->transform(from(0, 16));
+  verb.add_option("--cluster", options->cluster, "Blocks per cluster")->type_name("N")->transform(from(1));
   verb.add_option("--grid", options->grid, "Blocks in the grid, to count its waves")
       ->type_name("N")
-      ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
+      ->transform(from(1, INT64_MAX));
   verb.add_option("--nvcc-flags", options->nvcc_flags, "Flags for compiling a .cu file")->type_name("FLAGS");
   verb.add_flag("--json", options->json, "Print JSON");
   return [options] {

@@ -30,6 +30,7 @@ TEST(Catalogue, SuggestsTheNearestName) {
   EXPECT_THAT([] { find_gpu("rtx4080"); }, ThrowsMessage<InputError>(HasSubstr("mean 'rtx4090'")));
   EXPECT_THAT([] { find_gpu("h1000"); }, ThrowsMessage<InputError>(HasSubstr("mean 'h100'")));
   EXPECT_THAT([] { find_gpu("2080ti"); }, ThrowsMessage<InputError>(HasSubstr("mean 'rtx2080ti'")));
+  EXPECT_THAT([] { find_gpu("all"); }, ThrowsMessage<InputError>(HasSubstr("name one GPU")));
   EXPECT_THROW(find_gpu(""), InputError);
   EXPECT_THAT([] { find_gpu("missing.toml"); }, ThrowsMessage<InputError>(HasSubstr("No such file")));
 }

@@ -64,6 +64,23 @@ TEST(OccupancyVerb, AKernelThatCannotLaunchGetsZero) {
   }
 }
 
+TEST(OccupancyVerb, NamesTheLimitThatRefusesALaunch) {
+  EXPECT_THAT(occupancy_json({"--threads", "2000"})["refused"].dump(), HasSubstr("has 2000 threads"));
+  EXPECT_THAT(occupancy_json({"--threads", "32", "--registers", "300"})["refused"].dump(), HasSubstr("allows 255"));
+}
+
+TEST(OccupancyVerb, SaysWhenTheGridCannotBeLaunched) {
+  const auto notes = [](const Words& words) { return occupancy_json(words)["notes"].dump(); };
+  EXPECT_THAT(notes({"--threads", "32", "--cluster", "8", "--grid", "100"}), HasSubstr("up to 104"));
+  EXPECT_EQ(notes({"--threads", "32", "--cluster", "8", "--grid", "104"}), "[]");
+  EXPECT_THAT(notes({"--threads", "32", "--gpu", "gtx480", "--grid", "65536"}), HasSubstr("at most 65535"));
+}
+
+TEST(OccupancyVerb, ReadsLeadingZerosAsDecimal) {
+  EXPECT_EQ(occupancy_json({"--threads", "0256", "--registers", "040", "--sms", "010", "--grid", "0100"}),
+            occupancy_json({"--threads", "256", "--registers", "40", "--sms", "10", "--grid", "100"}));
+}
+
 TEST(OccupancyVerb, SuggestsTheNearestChange) {
   EXPECT_THAT(run({"occupancy", "--gpu", "c1060", "--threads", "64", "--shared", "4096"}).output,
               HasSubstr("16 bytes less shared memory: 4 blocks, not 3"));
