@@ -33,4 +33,8 @@
   X(unseen, nearest)        \
   X(unseen, floyd_warshall) \
   X(unseen, potential)      \
-  X(unseen, merge_sort)
+  X(unseen, merge_sort)     \
+  X(unseen, life)           \
+  X(unseen, kmeans)         \
+  X(unseen, gemv)           \
+  X(unseen, max_pool)

@@ -169,4 +169,80 @@ inline Case make_merge_sort(bool small) {
   return c;
 }
 
+inline Case make_life(bool small) {
+  const int n = small ? 75 : 1000, passes = small ? 1 : 10;
+  Case c;
+  std::vector<unsigned char> cells = Random().bytes(n * n);
+  for (unsigned char& cell : cells) cell = cell < 90;
+  Buffer in = c.input(cells), out = c.output(cells);
+  for (int p = 0; p < passes; ++p) c.launch({blocks(n, 32), blocks(n, 8)}, {32, 8}, {in, out, n});
+  c.check = [=](const Case& done) {
+    std::vector<unsigned char> want(n * n);
+    for (int i = 0; i < n * n; ++i) {
+      int neighbours = -cells[i];
+      for (int d = 0; d < 9; ++d) neighbours += cells[(i / n + d / 3 + n - 1) % n * n + (i + d % 3 + n - 1) % n];
+      want[i] = neighbours == 3 || (neighbours == 2 && cells[i] == 1);
+    }
+    return done.result_is(out, want);
+  };
+  return c;
+}
+
+inline Case make_kmeans(bool small) {
+  const int n = small ? 1000 : 200000, features = 18, k = 24;
+  Case c;
+  Random random;
+  // Whole numbers keep every distance exact.
+  const auto whole = [&](int count) {
+    const std::vector<int> numbers = random.ints(count, 100);
+    return std::vector<float>(numbers.begin(), numbers.end());
+  };
+  const std::vector<float> cloud = whole(n * features), means = whole(k * features);
+  Buffer points = c.input(cloud), centres = c.input(means), labels = c.output(std::vector<int>(n, -1));
+  c.launch({blocks(n, 256)}, {256}, {points, centres, labels, features, k, n});
+  c.check = [=](const Case& done) {
+    std::vector<int> want(n);
+    for (int i = 0; i < n; ++i) {
+      std::vector<double> distances(k);
+      for (int j = 0; j < k * features; ++j)
+        distances[j / features] += std::pow(cloud[j % features * n + i] - means[j], 2);
+      want[i] = std::min_element(distances.begin(), distances.end()) - distances.begin();
+    }
+    return done.result_is(labels, want);
+  };
+  return c;
+}
+
+inline Case make_gemv(bool small) {
+  const int rows = small ? 20 : 2000, width = 1900, passes = small ? 1 : 16;
+  Case c;
+  Random random;
+  const std::vector<float> matrix = random.floats(rows * width, 0, 1), vector = random.floats(width, 0, 1);
+  Buffer a = c.input(matrix), x = c.input(vector), y = c.output(unset(rows));
+  for (int p = 0; p < passes; ++p) c.launch({blocks(rows, 1)}, {128}, {a, x, y, width});
+  c.check = [=](const Case& done) {
+    std::vector<double> want(rows);
+    for (int i = 0; i < rows * width; ++i) want[i / width] += matrix[i] * vector[i % width];
+    return done.result_near<float>(y, want);
+  };
+  return c;
+}
+
+inline Case make_max_pool(bool small) {
+  const int n = 113, m = 56, planes = small ? 2 : 256, count = planes * m * m, passes = small ? 1 : 10;
+  Case c;
+  const std::vector<float> image = Random().floats(planes * n * n, -1, 1);
+  Buffer in = c.input(image), out = c.output(unset(count));
+  for (int p = 0; p < passes; ++p) c.launch({blocks(count, 256)}, {256}, {in, out, n, m, count});
+  c.check = [=](const Case& done) {
+    std::vector<float> want(count, -1);
+    for (int i = 0; i < count; ++i) {
+      const int corner = (i / (m * m) * n + i / m % m * 2) * n + i % m * 2;
+      for (int d = 0; d < 9; ++d) want[i] = std::max(want[i], image[corner + d / 3 * n + d % 3]);
+    }
+    return done.result_is(out, want);
+  };
+  return c;
+}
+
 }  // namespace gridlock::bench
