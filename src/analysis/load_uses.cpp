@@ -11,6 +11,8 @@ using namespace ir;
 
 enum class Use : uint8_t { kNone, kCopied, kUsed };
 
+constexpr unsigned kDeepestMerge = 12;  // of masks and ORs, on the way to a store
+
 // Compilers take structures apart and put them together with these.
 bool only_moves_bytes(const Instruction& instruction, const Definitions& definitions) {
   if (instruction.op == Op::kShiftLeft || instruction.op == Op::kShiftRightUnsigned)
@@ -45,8 +47,24 @@ class Uses {
 
   void start_from(const Instruction& instruction) {
     if (!is_access(instruction.op) && instruction.op != Op::kCall && instruction.op != Op::kBarrier) return;
-    for (size_t index = 0; index < instruction.operands.size(); ++index)
-      raise(instruction.operands[index], instruction.op == Op::kStore && index > 0 ? Use::kCopied : Use::kUsed);
+    for (size_t index = 0; index < instruction.operands.size(); ++index) {
+      if (instruction.op == Op::kStore && index > 0) {
+        raise_stored(instruction.operands[index], instruction, false, kDeepestMerge);
+      } else {
+        raise(instruction.operands[index], Use::kUsed);
+      }
+    }
+  }
+
+  // Setting a bit-field loads its word, masks it and stores it back, which is no use of the other fields.
+  void raise_stored(ValueId value, const Instruction& store, bool masked, unsigned depth) {
+    const Instruction& definition = definitions_[value];
+    const bool reloads = definition.op == Op::kLoad && definition.operands[0] == store.operands[0] &&
+                         definition.immediate == store.immediate;
+    if (masked && reloads) return;
+    const bool masks = definition.op == Op::kAnd && definitions_.constant(definition.operands[1]);
+    if (depth == 0 || (!masks && definition.op != Op::kOr)) return raise(value, Use::kCopied);
+    for (const ValueId operand : definition.operands) raise_stored(operand, store, masked || masks, depth - 1);
   }
 
   // Compilers load what a select may then discard, so only its condition is sure to matter.

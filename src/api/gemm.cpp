@@ -119,12 +119,24 @@ class Product {
     if (!gemm.scalars_on_device) take_scalars(gemm.alpha, gemm.beta);
   }
 
-  // Nothing if the kernel's pointers say where.
-  [[nodiscard]] std::optional<device::Box> result() const {
-    if (gemm_.indirect || c_.bytes() == 0) return std::nullopt;
+  // Of `count` matrices of C, from `address` on.
+  [[nodiscard]] device::Box result(uint64_t address, uint64_t count) const {
     const auto bytes = [&](int64_t elements) -> uint64_t { return elements * c_.element->bytes; };
-    return device::Box{to_address(gemm_.c.start),          bytes(c_.rows),  static_cast<uint64_t>(c_.columns),
-                       static_cast<uint64_t>(gemm_.batch), bytes(c_.pitch), bytes(gemm_.c.stride)};
+    return {address, bytes(c_.rows), static_cast<uint64_t>(c_.columns), count, bytes(c_.pitch), bytes(gemm_.c.stride)};
+  }
+
+  // Ends at the first stray pointer, which the product itself reports.
+  [[nodiscard]] std::vector<device::Box> indirect_results() const {
+    std::vector<device::Box> results;
+    try {
+      for (int64_t index = 0; index < gemm_.batch; ++index) {
+        const uint64_t address = address_of("C", c_, gemm_.c, index);
+        if (storage_of("C", address, c_.bytes()) != nullptr) results.push_back(result(address, 1));
+      }
+    } catch (const OutOfBounds&) {
+      return results;
+    }
+    return results;
   }
 
   void operator()() {
@@ -157,11 +169,15 @@ class Product {
     return region->storage + (address - region->address);
   }
 
-  void locate(const char* operand, View& view, const Gemm::Matrix& matrix, int64_t index) const {
+  uint64_t address_of(const char* operand, const View& view, const Gemm::Matrix& matrix, int64_t index) const {
     uint64_t address = to_address(matrix.start) + index * matrix.stride * view.element->bytes;
     if (gemm_.indirect)
       std::memcpy(&address, storage_of(operand, address + index * sizeof address, sizeof address), sizeof address);
-    view.data = storage_of(operand, address, view.bytes());
+    return address;
+  }
+
+  void locate(const char* operand, View& view, const Gemm::Matrix& matrix, int64_t index) const {
+    view.data = storage_of(operand, address_of(operand, view, matrix, index), view.bytes());
   }
 
   void call_blas(const void* alpha, const View& a, const View& b, const void* beta, const View& c) const {
@@ -216,10 +232,11 @@ class Product {
 
 device::Computation plan(device::Context& context, const Gemm& gemm) {
   const Product product(context, gemm);
-  const std::optional<device::Box> result = product.result();
-  if (!result || result->rows() == 0) return {{.run = product}};
-  const uint64_t span = result->row(result->rows() - 1) + result->width - result->address;
-  return {{.run = product, .writes = {result->address, span}, .to = result}};
+  if (gemm.indirect) return {{.run = product, .find_targets = [product] { return product.indirect_results(); }}};
+  const device::Box result = product.result(to_address(gemm.c.start), gemm.batch);
+  if (result.width == 0 || result.rows() == 0) return {{.run = product}};
+  const uint64_t span = result.row(result.rows() - 1) + result.width - result.address;
+  return {{.run = product, .writes = {result.address, span}, .to = result}};
 }
 
 }  // namespace gridlock::api

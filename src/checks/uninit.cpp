@@ -15,6 +15,8 @@ using abi::Space;
 
 // The usual alignment of a structure, and so the reach of its padding.
 constexpr uint64_t kPaddingUnit = 8;
+// A structure that is aligned to this or more is copied in loads of this size, some of which may be all padding.
+constexpr uint64_t kVectorBytes = 16;
 
 // In a cluster's set, each thread's local memory lies above the shared memory.
 uint64_t place_of(const engine::Block& block, uint32_t warp, unsigned lane, const engine::Accesses& accesses) {
@@ -30,7 +32,7 @@ std::optional<uint32_t> find_unwritten(const ByteSet& written, uint64_t place, c
   const uint64_t bits = written.get(place, site.bytes());
   if (bits == low_bits(site.bytes())) return std::nullopt;
   LaneMask elements = site.kind == abi::Site::Kind::kAtomic ? low_bits(site.elements) : site.used;
-  const uint64_t field_bytes = place % kPaddingUnit;
+  const uint64_t field_bytes = place % (site.bytes() >= kVectorBytes ? ByteSet::kPiece : kPaddingUnit);
   const bool may_be_padding = bits != 0 || written.get(place - field_bytes, field_bytes) != 0;
   if (!may_be_padding) elements |= site.copied;
   for (const unsigned element : EachLane{elements}) {
@@ -63,6 +65,10 @@ void Uninit::report() {
 void Uninit::run_ended() {
   const std::scoped_lock lock(mutex_);
   ended_ = true;
+}
+
+void Uninit::fill(const device::Box& to) {
+  for (uint64_t row = 0; row < to.rows(); ++row) global_.add(to.row(row), to.width);
 }
 
 void Uninit::copy(const device::Box& to, const device::Box& from) {
@@ -100,13 +106,16 @@ void Uninit::starting(const device::Operation& operation) {
   const std::scoped_lock lock(mutex_);
   const auto* transfer = std::get_if<device::Transfer>(&operation.work);
   if (transfer == nullptr || ended_) return;
+  if (transfer->find_targets) {
+    for (const device::Box& target : transfer->find_targets()) fill(target);
+  }
   const bool from_tracked = transfer->from && starts_unwritten(transfer->from->address);
   if (!transfer->to || !memory_.is_device_address(transfer->to->address)) {
     if (from_tracked) check_copy_out(operation, *transfer->from);
   } else if (from_tracked) {
     copy(*transfer->to, *transfer->from);
   } else {
-    for (uint64_t row = 0; row < transfer->to->rows(); ++row) global_.add(transfer->to->row(row), transfer->to->width);
+    fill(*transfer->to);
   }
 }
 

@@ -24,6 +24,7 @@ class Uninit final : public Checker {
 
  private:
   [[nodiscard]] bool starts_unwritten(uint64_t address) const;
+  void fill(const device::Box& to);
   void copy(const device::Box& to, const device::Box& from);
   void check_copy_out(const device::Operation& operation, const device::Box& from);
   void add_finding(const engine::Block& block, uint32_t warp, unsigned lane, const engine::Accesses& accesses,

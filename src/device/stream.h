@@ -67,6 +67,8 @@ struct Transfer {
   std::optional<Box> to;
   std::optional<Box> from;
   bool host_waits = false;
+  // In place of `to`, if pointers in device memory say where. They are known once the work before it is done.
+  std::function<std::vector<Box>()> find_targets;
 };
 
 // Code of the program's. After a fault it is told so, instead of waiting for the work before it.

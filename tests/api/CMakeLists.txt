@@ -14,6 +14,9 @@ add_dependencies(api_programs closed_library)
 gridlock_run_test("api/cuBLAS multiplies" programs multiplies "--run==> pass")
 gridlock_run_test("api/cuBLAS checks its matrices" programs multiplies "--run=-- short => finding out-of-bounds"
                   "--says=needs 16 bytes for B")
+gridlock_run_test("api/cuBLAS writes its results" programs multiplies "--run=--check uninit => pass")
+gridlock_run_test("api/cuBLAS writes only its batch" programs multiplies
+                  "--run=--check uninit -- half-batch => finding uninit")
 gridlock_run_test("api/the rest of cuBLAS is refused" programs multiplies "--run=-- scale => unsupported"
                   "--says=cublasSscal_v2 is not implemented")
 gridlock_run_test("api/CUDA 12's forms" programs cuda12 "--run==> pass")

@@ -78,5 +78,11 @@ int main(int count, char** arguments) {
   EXPECT(cublasDgemmBatched(blas, kPlain, kPlain, 1, 1, 1, d, pointers, 1, pointers + 2, 1, d + 1, pointers + 4, 1,
                             2) == 0);
   EXPECT(fetch(d + 5) == 105 && fetch(d + 4) == 147);
+
+  double* fresh;
+  OK(cudaMalloc(&fresh, 2 * sizeof(double)));
+  EXPECT(cublasDgemmBatched(blas, kPlain, kPlain, 1, 1, 1, d, pointers, 1, pointers + 2, 1, d + 1,
+                            on_device<double*>({fresh + 1, fresh}), 1, is("half-batch") ? 1 : 2) == 0);
+  EXPECT(fetch(fresh + 1) == 105 && fetch(fresh) == 147);
   return cublasDestroy_v2(blas);
 }

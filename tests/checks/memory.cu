@@ -69,6 +69,32 @@ CASE(uninit, field_but_not_padding) {
   sum_fields<<<1, 32>>>(zeros(), all);
 }
 
+struct alignas(32) OverAligned {
+  int value;
+};
+
+KERNEL(uninit, loads_of_padding_alone, 1, 32) {
+  __shared__ OverAligned all[32];
+  if (fixed) all[t].value = t;
+  __syncthreads();
+  reinterpret_cast<OverAligned*>(out)[t] = all[31 - t];
+}
+
+struct BitFields {
+  int before;
+  unsigned low : 3, high : 7;
+};
+
+KERNEL(uninit, bit_fields, 1, 32) {
+  __shared__ BitFields all[32];
+  if (fixed) {
+    all[t].low = t;
+    all[t].high = data[t];
+  }
+  __syncthreads();
+  out[t] = all[31 - t].low + 1;
+}
+
 KERNEL(uninit, shared_left_by_last_block, 2, 32) {
   __shared__ int tile[32];
   if (fixed || blockIdx.x == 0) tile[t] = t;
