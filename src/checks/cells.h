@@ -1,5 +1,7 @@
-// The shadow of one word for each of 32 places, in two forms with one interface.
+// The shadow of one word for each of 32 places, in forms that suit their shape.
 #pragma once
+
+#include <algorithm>
 
 #include "checks/history.h"
 #include "checks/vectors.h"
@@ -32,14 +34,12 @@ struct Run {
 
   [[nodiscard]] LaneMask split_places() const { return page->split ? places : 0; }
   // Place 0's, if there are any.
-  [[nodiscard]] const Stamp* stamps(unsigned byte, History::Slot slot) const {
+  [[nodiscard]] const Stamp* stamps(unsigned byte, History::Slot slot, History::Era since) const {
     const Stamp* plane = page->planes[byte][slot];
-    return plane == nullptr ? nullptr : plane + offset;
+    return page->stored_in[slot] < since || plane == nullptr ? nullptr : plane + offset;
   }
   Stamp* make_stamps(History& history, unsigned byte, History::Slot slot) const {
-    Stamp*& plane = page->planes[byte][slot];
-    if (plane == nullptr) plane = history.new_stamps();
-    return plane + offset;
+    return history.plane_to_store_in(*page, byte, slot) + offset;
   }
 };
 
@@ -55,10 +55,11 @@ class DenseCells {
 
   [[nodiscard]] LaneMask split_places() const { return first_.split_places() | (kTwo ? second_.split_places() : 0); }
 
-  [[nodiscard, gnu::always_inline]] Stamps load(unsigned byte, History::Slot slot, LaneMask places) const {
+  [[nodiscard, gnu::always_inline]] Stamps load(unsigned byte, History::Slot slot, LaneMask places,
+                                                History::Era since) const {
     Stamps stamps{};
-    load_run(first_, first_.stamps(byte, slot), places, stamps);
-    if (kTwo) load_run(second_, second_.stamps(byte, slot), places, stamps);
+    load_run(first_, first_.stamps(byte, slot, since), places, stamps);
+    if (kTwo) load_run(second_, second_.stamps(byte, slot, since), places, stamps);
     return stamps;
   }
 
@@ -88,6 +89,68 @@ class DenseCells {
   Run second_{};
 };
 
+// The usual shape: each half of a warp reaches consecutive words of a page that is not split. Only one address of each
+// half is needed to find its stamps, so the CPU can fetch them while it still checks the others.
+class HalfRows {
+ public:
+  [[gnu::always_inline]] static bool fit(const PerLane<uint64_t>& addresses) {
+    const auto all = Addresses::from(addresses.data());
+    const Addresses firsts{all.raw - Addresses::lane_numbers().raw * History::kWordBytes};
+    const auto is_in_page = [](uint64_t first) { return first % History::kPageBytes <= History::kPageBytes - kBytes; };
+    return (firsts.equal(firsts.shifted()) | lane_bit(0) | lane_bit(kHalf)) == kAllLanes && is_in_page(addresses[0]) &&
+           is_in_page(addresses[kHalf]);
+  }
+
+  [[gnu::always_inline]] HalfRows(History& history, const PerLane<uint64_t>& addresses, uint64_t address_mask)
+      : history_(history),
+        low_(half_at(history, addresses[0] & address_mask)),
+        high_(half_at(history, addresses[kHalf] & address_mask)) {}
+
+  [[nodiscard]] bool is_split() const { return low_.page->split || high_.page->split; }
+  [[nodiscard]] bool overlap() const {
+    return low_.page == high_.page && low_.word - high_.word + kHalf - 1 < kWarpSize - 1;
+  }
+
+  [[nodiscard, gnu::always_inline]] Stamps load(History::Slot slot, History::Era since) const {
+    return Stamps::from_halves(low_.stamps(slot, since), high_.stamps(slot, since));
+  }
+
+  [[gnu::always_inline]] void store(History::Slot slot, LaneMask places, const Stamps& stamps) {
+    constexpr LaneMask kLow = (LaneMask{1} << kHalf) - 1;
+    if (places == kAllLanes) return stamps.store_halves(room_in(low_, slot), room_in(high_, slot));
+    if ((places & kLow) != 0) stamps.store(places & kLow, room_in(low_, slot));
+    if ((places & ~kLow) != 0) stamps.store(places & ~kLow, room_in(high_, slot) - kHalf);
+  }
+
+ private:
+  static constexpr unsigned kHalf = kWarpSize / 2;
+  static constexpr uint64_t kBytes = uint64_t{kHalf} * History::kWordBytes;
+  static constexpr std::array<Stamp, kHalf> kNone{};
+
+  struct Half {
+    History::Page* page;
+    uint32_t word;
+
+    [[nodiscard, gnu::always_inline]] const Stamp* stamps(History::Slot slot, History::Era since) const {
+      if (page->stored_in[slot] < since) return kNone.data();
+      const Stamp* from = page->planes[0][slot] + word;
+      __builtin_prefetch(from + 2 * kWarpSize);
+      return from;
+    }
+  };
+
+  [[gnu::always_inline]] static Half half_at(History& history, uint64_t address) {
+    return {&history.page(address), static_cast<uint32_t>(address % History::kPageBytes / History::kWordBytes)};
+  }
+  [[gnu::always_inline]] Stamp* room_in(const Half& half, History::Slot slot) {
+    return history_.plane_to_store_in(*half.page, 0, slot) + half.word;
+  }
+
+  History& history_;
+  Half low_;
+  Half high_;
+};
+
 // Any places, moved word by word.
 class ScatteredCells {
  public:
@@ -97,6 +160,7 @@ class ScatteredCells {
       pages_[place] = &history.page(each[place]);
       indices_[place] = each[place] % History::kPageBytes / History::kWordBytes;
       if (pages_[place]->split) split_places_ |= lane_bit(place);
+      written_in_ = std::max(written_in_, pages_[place]->stored_in[History::kWrite]);
     }
   }
 
@@ -107,22 +171,21 @@ class ScatteredCells {
     }
   }
 
-  [[nodiscard, gnu::always_inline]] Stamps load(unsigned byte, History::Slot slot, LaneMask places) const {
-    PerLane<Stamp> each{};
-    for (const unsigned place : EachLane{places}) {
-      if (const Stamp* plane = pages_[place]->planes[byte][slot]) each[place] = plane[indices_[place]];
+  [[nodiscard, gnu::always_inline]] Stamps load(unsigned byte, History::Slot slot, LaneMask places,
+                                                History::Era since) const {
+    Stamps stamps{};
+    for (const unsigned place : EachLane{slot == History::kWrite && written_in_ < since ? 0 : places}) {
+      if (const Stamp* plane = pages_[place]->planes[byte][slot]) stamps.set(lane_bit(place), plane[indices_[place]]);
     }
-    return Stamps::from(each.data());
+    return stamps;
   }
 
   // Where places have one word, the last one's stamp stays.
   [[gnu::always_inline]] void store(unsigned byte, History::Slot slot, LaneMask places, const Stamps& stamps) {
     const auto each = std::bit_cast<PerLane<Stamp>>(stamps);
-    for (const unsigned place : EachLane{places}) {
-      Stamp*& plane = pages_[place]->planes[byte][slot];
-      if (plane == nullptr) plane = history_.new_stamps();
-      plane[indices_[place]] = each[place];
-    }
+    for (const unsigned place : EachLane{places})
+      history_.plane_to_store_in(*pages_[place], byte, slot)[indices_[place]] = each[place];
+    if (slot == History::kWrite) written_in_ = ~History::Era{0};
   }
 
  private:
@@ -130,6 +193,7 @@ class ScatteredCells {
   PerLane<History::Page*> pages_;
   PerLane<uint32_t> indices_;
   LaneMask split_places_ = 0;
+  History::Era written_in_ = 0;  // no page's last plain write is later
 };
 
 }  // namespace gridlock::checks

@@ -22,7 +22,7 @@ struct ClusterState {
     void complete() { completed.join(std::exchange(gathering, {})); }
   };
 
-  explicit ClusterState(std::pmr::memory_resource& pool) : shared(pool, 1 << 12) {}
+  explicit ClusterState(StampPool& pool) : shared(pool, 1 << 12) {}
 
   void forget_shared_accesses() {
     shared.forget();

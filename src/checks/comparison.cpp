@@ -26,9 +26,9 @@ class Comparison {
   // `lanes` says which lane acts at each place.
   [[gnu::always_inline]] Comparison(const Visit& visit, const Stamps& lanes)
       : visit_(visit),
-        record_(visit.record),
-        own_{lanes.raw | visit.history.add(record_)},
-        floor_(visit.task.follows_all ? visit.history.mark(History::kTask) : visit.history.floor()) {}
+        record_(visit.history.record(visit.stamp)),
+        own_{lanes.raw | visit.stamp},
+        floor_(visit.task.follows_all ? visit.history.task_floor() : visit.history.floor()) {}
 
   [[gnu::always_inline]] void words(const Addresses& addresses, LaneMask places) {
     const LaneMask starts = run_starts(addresses, places);
@@ -52,6 +52,28 @@ class Comparison {
     }
   }
 
+  // Does what `compare` would, for a thread's plain access. Returns false, with nothing done, if that takes more than
+  // the history's marks.
+  [[gnu::always_inline]] bool try_by_marks(HalfRows cells, LaneMask places) {
+    if (cells.is_split()) return false;
+    const Stamps written = cells.load(History::kWrite, floor_.era);
+    const Stamps older = cells.load(History::kOlder, floor_.era);
+    const Stamps recent = cells.load(History::kRecent, floor_.era);
+    if (const LaneMask live = places & written.at_least(floor_.stamp); live != 0) {
+      if ((live & ~(written.at_least(visit_.history.mark(History::kWarp)) & ~by_other_lanes(written))) != 0)
+        return false;
+    }
+    Stamps older_worth{};
+    Stamps recent_worth{};
+    if (!are_known_reads(older, places, older_worth) || !are_known_reads(recent, places, recent_worth)) return false;
+    const LaneMask demoted = ~older_worth.at_least(recent_worth);
+    if (cells.overlap() && (record_.writes || (places & ~demoted & ~older_worth.at_least(kOtherLane)) != 0))
+      return false;
+    cells.store(record_.writes ? History::kWrite : History::kRecent, places, own_);
+    cells.store(History::kOlder, demoted, recent);
+    return true;
+  }
+
  private:
   struct Step {
     const Addresses& words;
@@ -60,21 +82,30 @@ class Comparison {
     bool overlaps;  // two places may have one word
   };
 
+  [[nodiscard, gnu::always_inline]] LaneMask by_other_lanes(const Stamps& stamps) const {
+    return Stamps{stamps.raw ^ own_.raw}.with_any(kLaneBits);
+  }
+
+  [[gnu::always_inline]] bool are_known_reads(const Stamps& stamps, LaneMask places, Stamps& worth) const {
+    const LaneMask live = places & stamps.at_least(floor_.stamp);
+    return live == 0 || ((live & stamps.with_any(kWritesBit)) == 0 && judge_by_marks(stamps, live, worth) == live);
+  }
+
   [[gnu::always_inline]] void compare_planes(auto&& cells, Step step) {
     for (; step.byte < kWord && step.places != 0; ++step.byte, step.places = cells.split_places()) compare(cells, step);
   }
 
   [[gnu::always_inline]] void compare(auto& cells, const Step& step) {
     const auto& [words, byte, places, overlaps] = step;
-    const Stamps written = cells.load(byte, History::kWrite, places);
+    const Stamps written = cells.load(byte, History::kWrite, places, floor_.era);
     const Stamps written_worth = judge(step, written);
-    const Stamps older_worth = judge(step, cells.load(byte, History::kOlder, places));
+    const Stamps older_worth = judge(step, cells.load(byte, History::kOlder, places, floor_.era));
     bool& has_other_writes = visit_.history.has_other_writes;
     // What many blocks read soon has an older stamp that no other read can better.
     if (!record_.writes && !has_other_writes && (places & ~older_worth.at_least(kOtherBlock)) == 0)
       return cells.store(byte, History::kRecent, places, own_);
 
-    const Stamps recent = cells.load(byte, History::kRecent, places);
+    const Stamps recent = cells.load(byte, History::kRecent, places, floor_.era);
     const Stamps recent_worth = judge(step, recent);
     const bool plain_write = record_.writes && !record_.strong;
     const Slot slot = plain_write ? History::kWrite : History::kRecent;
@@ -85,7 +116,7 @@ class Comparison {
 
     const LaneMask has_room = places & ~demoted & ~older_worth.at_least(kOtherLane);
     if (!overlaps || (has_room == 0 && !plain_write)) return;
-    const Stamps stored = cells.load(byte, slot, places);
+    const Stamps stored = cells.load(byte, slot, places, floor_.era);
     const LaneMask overwritten = places & ~stored.equal(own_);
     cells.store(byte, History::kOlder, overwritten & has_room, own_);
     for (const unsigned place : EachLane{plain_write ? overwritten : 0}) {
@@ -97,7 +128,7 @@ class Comparison {
   // Reports the conflicts with these earlier accesses, one record at a time, and returns their Worth.
   [[gnu::always_inline]] Stamps judge(const Step& step, const Stamps& stamps) {
     Stamps worth{};
-    LaneMask left = step.places & stamps.at_least(floor_);
+    LaneMask left = step.places & stamps.at_least(floor_.stamp);
     if (left == 0) return worth;
     left &= ~judge_by_marks(stamps, left & ~stamps.with_any(kWritesBit), worth);
     while (left != 0) {
@@ -125,7 +156,7 @@ class Comparison {
     if (reads == 0 || visit_.block == nullptr) return 0;
     const History& history = visit_.history;
     const LaneMask of_warp = reads & stamps.at_least(history.mark(History::kWarp));
-    const LaneMask other_lanes = of_warp & Stamps{stamps.raw ^ own_.raw}.with_any(kLaneBits);
+    const LaneMask other_lanes = of_warp & by_other_lanes(stamps);
     if (record_.writes) return record_.actor == kThreads ? of_warp & ~other_lanes : 0;
     if (record_.actor != kThreads) return 0;
     const LaneMask of_time = reads & stamps.at_least(history.mark(History::kTime));
@@ -155,7 +186,7 @@ class Comparison {
       if (earlier.time < block->block_time()) return 0;
       if (distance == kOtherLane) {
         if (earlier.time < block->warp_time(record_.warp)) return 0;
-        places &= Stamps{stamps.raw ^ own_.raw}.with_any(kLaneBits);
+        places &= by_other_lanes(stamps);
       }
     }
     if (places == 0 || (distance != kOtherTask && !block->has_views())) return places;
@@ -172,7 +203,7 @@ class Comparison {
   const Visit& visit_;
   const Record& record_;
   const Stamps own_;
-  const Stamp floor_;
+  const History::Floor floor_;
 };
 
 }  // namespace
@@ -187,11 +218,17 @@ bool are_in_scope(const Timeline& timeline, const Record& one, const Record& oth
          (scope == abi::Scope::kCluster && task.cluster_of(one.block) == task.cluster_of(other.block));
 }
 
+GRIDLOCK_VECTORISED bool try_plain_words(const Visit& visit, const PerLane<uint64_t>& addresses, uint64_t address_mask,
+                                         LaneMask lanes) {
+  return HalfRows::fit(addresses) &&
+         Comparison(visit, Stamps::lane_numbers()).try_by_marks({visit.history, addresses, address_mask}, lanes);
+}
+
 GRIDLOCK_VECTORISED void compare_lanes(const Visit& visit, const PerLane<uint64_t>& addresses, uint64_t address_mask,
                                        uint32_t bytes, LaneMask lanes) {
   Comparison comparison(visit, Stamps::lane_numbers());
   const Addresses starts{Addresses::from(addresses.data()).raw & address_mask};
-  if (visit.record.strong || !visit.record.writes) {
+  if (const Record& record = visit.history.record(visit.stamp); record.strong || !record.writes) {
     // Of neighbours that read one address, there is room for two.
     const LaneMask repeats = lanes & lanes << 1 & starts.equal(starts.shifted());
     lanes &= ~(repeats & repeats >> 1);

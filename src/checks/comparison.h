@@ -29,13 +29,15 @@ struct Visit {
   const Task& task;
   const BlockOrder* block;  // null for a copy
   History& history;
-  const Record& record;
+  Stamp stamp;  // what `history.add` has just returned for the access
   ConflictHandler& handler;
 };
 
 // Each lane reaches `bytes` at its address, which is a multiple of that. Only the bits in `address_mask` count.
 void compare_lanes(const Visit& visit, const PerLane<uint64_t>& addresses, uint64_t address_mask, uint32_t bytes,
                    LaneMask lanes);
+// A short cut through `compare_lanes`, for threads' plain accesses to a word each. False if it does not apply.
+bool try_plain_words(const Visit& visit, const PerLane<uint64_t>& addresses, uint64_t address_mask, LaneMask lanes);
 // One lane reaches any stretch of memory.
 void compare_stretch(const Visit& visit, uint64_t address, uint64_t bytes, unsigned lane);
 

@@ -9,8 +9,6 @@
 namespace gridlock::checks {
 namespace {
 
-constexpr size_t kPlaneBytes = History::kPageWords * sizeof(Stamp);
-constexpr size_t kPlaneAlignment = 64;
 // A quarter of what a stamp can count: `first_` stays below this, and the table below twice this.
 constexpr uint32_t kManyRecords = (uint32_t{1} << (32 - kRecordShift)) / 4;
 // So that collecting costs less than making the records did.
@@ -55,11 +53,7 @@ History::Group& History::find_group(uint64_t number) {
   return group;
 }
 
-Stamp* History::new_stamps() {
-  auto* stamps = static_cast<Stamp*>(pool_->allocate(kPlaneBytes, kPlaneAlignment));
-  std::uninitialized_fill_n(stamps, kPageWords, 0);
-  return stamps_.emplace_back(stamps);
-}
+Stamp* History::new_stamps() { return stamps_.emplace_back(pool_->take()); }
 
 void History::split(Page& page) {
   page.split = true;
@@ -73,12 +67,13 @@ void History::split(Page& page) {
 void History::forget() {
   has_other_writes = false;
   marks_.fill(first_ = end_);
+  first_era_ = ++era_;
   records_.clear();
   if (first_ >= kManyRecords) clear();
 }
 
 void History::clear() {
-  for (Stamp* stamps : stamps_) pool_->deallocate(stamps, kPlaneBytes, kPlaneAlignment);
+  for (Stamp* stamps : stamps_) pool_->give_back(stamps);
   stamps_.clear();
   groups_.clear();
   recent_ = {};

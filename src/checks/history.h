@@ -1,21 +1,20 @@
 #pragma once
 
 #include <array>
-#include <memory>
-#include <memory_resource>
 #include <unordered_map>
 #include <vector>
 
 #include "checks/record.h"
+#include "checks/stamp_pool.h"
 
 namespace gridlock::checks {
 
 // Shadow memory: the accesses to each word that a later one may race with.
 class History {
  public:
-  static constexpr uint64_t kPageBytes = 4096;
   static constexpr uint32_t kWordBytes = 4;
-  static constexpr size_t kPageWords = kPageBytes / kWordBytes;
+  static constexpr size_t kPageWords = StampPool::kPlaneStamps;
+  static constexpr uint64_t kPageBytes = kPageWords * kWordBytes;
 
   enum Slot : uint8_t {
     kWrite,   // the last plain write
@@ -33,13 +32,21 @@ class History {
   };
   // A stamp for each word of a page. Null until one is stored.
   using Plane = std::array<Stamp*, kSlots>;
-  struct Page {
-    std::array<Plane, kWordBytes> planes{};  // for each byte of a word
+  // Counts the calls of `mark_task` and `forget`.
+  using Era = uint64_t;
+  struct alignas(64) Page {
+    std::array<Era, kSlots> stored_in{};     // most slots are too old to matter, and need not be loaded
     bool split = false;                      // if not, the first plane stands for all
+    std::array<Plane, kWordBytes> planes{};  // for each byte of a word
+  };
+  // Stamps that are below `stamp`, or were stored before `era`, need no attention.
+  struct Floor {
+    Stamp stamp;
+    Era era;
   };
 
   // Records are not collected while there are only `few`.
-  History(std::pmr::memory_resource& pool, size_t few) : pool_(&pool), few_(few), collect_at_(few) {}
+  History(StampPool& pool, size_t few) : pool_(&pool), few_(few), collect_at_(few) {}
   History(const History&) = delete;
   History& operator=(const History&) = delete;
   ~History() { clear(); }
@@ -53,17 +60,26 @@ class History {
     if (!same_block) marks_[kBlock] = end_;
     if (!same_time) marks_[kTime] = end_;
     if (!same_time || last->warp != record.warp) marks_[kWarp] = end_;
-    records_.push_back(record);
-    return end_++ << kRecordShift | (record.writes ? kWritesBit : 0);
+    // The turns of a loop share a record.
+    uint32_t& number = latest_by_site_[record.site % latest_by_site_.size()];
+    if (number < marks_[kWarp] || number >= end_ || records_[number - first_] != record) {
+      number = end_++;
+      records_.emplace_back() = record;
+    }
+    return number << kRecordShift | (record.writes ? kWritesBit : 0);
   }
   [[nodiscard]] const Record& record(Stamp stamp) const { return records_[(stamp >> kRecordShift) - first_]; }
 
   [[nodiscard]] bool empty() const { return records_.empty(); }
 
-  // Stamps below this mean nothing.
-  [[nodiscard]] Stamp floor() const { return first_ << kRecordShift; }
+  [[nodiscard]] Floor floor() const { return {first_ << kRecordShift, first_era_}; }
+  // For a task that follows all before it.
+  [[nodiscard]] Floor task_floor() const { return {mark(kTask), era_}; }
   [[nodiscard]] Stamp mark(Mark which) const { return marks_[which] << kRecordShift; }
-  void mark_task() { marks_[kTask] = end_; }
+  void mark_task() {
+    marks_[kTask] = end_;
+    ++era_;
+  }
   // Both forget every access. The first takes no time, and the second frees the memory.
   void forget();
   void clear();
@@ -73,7 +89,12 @@ class History {
     const Recent& recent = recent_[number % recent_.size()];
     return (recent.number == number ? *recent.group : find_group(number))[address / kPageBytes % kPagesInGroup];
   }
-  Stamp* new_stamps();
+  Stamp* plane_to_store_in(Page& page, unsigned byte, Slot slot) {
+    page.stored_in[slot] = era_;
+    Stamp*& plane = page.planes[byte][slot];
+    if (plane == nullptr) plane = new_stamps();
+    return plane;
+  }
   // For accesses to less than a word.
   void split(Page& page);
 
@@ -88,9 +109,10 @@ class History {
   };
 
   Group& find_group(uint64_t number);
+  Stamp* new_stamps();
   void collect();
 
-  std::pmr::memory_resource* pool_;
+  StampPool* pool_;
   std::unordered_map<uint64_t, Group> groups_;
   std::array<Recent, 128> recent_;
   std::vector<Stamp*> stamps_;  // of all planes
@@ -98,6 +120,9 @@ class History {
   uint32_t first_ = 1;
   uint32_t end_ = 1;
   std::array<uint32_t, kMarks> marks_{1, 1, 1, 1};
+  std::array<uint32_t, 64> latest_by_site_{};  // numbers of records; only guesses
+  Era first_era_ = 1;
+  Era era_ = 1;
   size_t few_;
   size_t collect_at_;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory_resource>
 #include <unordered_map>
 
 #include "checks/checker.h"
@@ -61,9 +60,9 @@ class Races final : public Checker {
 
   const memory::AddressSpace& memory_;
   bool ended_ = false;
-  std::pmr::unsynchronized_pool_resource pool_{{.max_blocks_per_chunk = 256, .largest_required_pool_block = 4096}};
+  StampPool pool_;
   Timeline timeline_;
-  History global_{pool_, 1 << 17};
+  History global_{pool_, 1 << 15};
   Flags flags_;
   RaceLog log_;
   std::unordered_map<const engine::Program*, std::vector<Role>> roles_;

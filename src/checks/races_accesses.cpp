@@ -1,9 +1,12 @@
 // A kernel's accesses, and the synchronisation that goes through memory.
+#include <algorithm>
 #include <cstring>
 
 #include "checks/races.h"
 #include "checks/shared_places.h"
+#include "checks/vectors.h"
 #include "engine/shared_names.h"
+#include "support/vectorised.h"
 
 namespace gridlock::checks {
 namespace {
@@ -21,11 +24,17 @@ Record record_of(const BlockOrder& order, uint32_t warp, const engine::Accesses&
           static_cast<uint8_t>(warp), accesses.access.scope, strong,      accesses.writes};
 }
 
+GRIDLOCK_VECTORISED void keep_low_halves(const PerLane<uint64_t>& from, PerLane<uint32_t>& into) {
+  const Vector<uint32_t> halves{
+      __builtin_convertvector(Vector<uint64_t>::from(from.data()).raw, Vector<uint32_t>::Raw)};
+  halves.store(kAllLanes, into.data());
+}
+
 bool try_to_log(ClusterState& state, uint32_t warp, const engine::Accesses& accesses) {
   const bool is_plain_read = !accesses.writes && accesses.access.order == Order::kWeak && accesses.rows != nullptr;
   if (!is_plain_read || !state.shared.empty() || state.blocks.size() > 1 || state.unjudged.is_full()) return false;
   ReadLog::Read& read = state.unjudged.add();
-  read.addresses = accesses.addresses;
+  keep_low_halves(accesses.addresses, read.addresses);
   read.record = record_of(state.blocks[0], warp, accesses, kThreads, false);
   read.bytes = accesses.bytes;
   read.lanes = accesses.lanes;
@@ -46,19 +55,23 @@ class Races::Touch final : ConflictHandler {
         accesses_(accesses),
         role_((*state.roles)[accesses.site]),
         is_shared_(accesses.access.space == Space::kShared),
-        by_service_(block.grid().info().sites[accesses.site].kind == abi::Site::Kind::kService) {}
+        by_service_(accesses.rows == nullptr) {}
 
-  // An acquire is ordered after what it acquires, and a release is part of what it publishes.
-  void run() {
-    const bool strong = accesses_.access.order != Order::kWeak;
-    const bool on_mbarrier = strong && by_service_ && !(accesses_.reads && accesses_.writes);
-    if (strong && !on_mbarrier && accesses_.reads) read_flags();
-    compare(strong && role_ != Role::kMbarrierInit, on_mbarrier ? uint16_t{kThreads} : actor());
-    if (on_mbarrier) return use_mbarrier(first_lane(accesses_.lanes));
-    if (strong && accesses_.writes && !by_service_) write_flags();
+  [[gnu::always_inline]] void run() {
+    if (accesses_.access.order == Order::kWeak) return compare(false, actor());
+    synchronise();
   }
 
  private:
+  // An acquire is ordered after what it acquires, and a release is part of what it publishes.
+  [[gnu::noinline]] void synchronise() {
+    const bool on_mbarrier = by_service_ && !(accesses_.reads && accesses_.writes);
+    if (!on_mbarrier && accesses_.reads) read_flags();
+    compare(role_ != Role::kMbarrierInit, on_mbarrier ? uint16_t{kThreads} : actor());
+    if (on_mbarrier) return use_mbarrier(first_lane(accesses_.lanes));
+    if (accesses_.writes && !by_service_) write_flags();
+  }
+
   [[nodiscard]] uint64_t place(unsigned lane) const {
     return is_shared_ ? place_in_cluster(block_, accesses_.address(lane)) : accesses_.address(lane);
   }
@@ -69,26 +82,35 @@ class Races::Touch final : ConflictHandler {
     return role_ == Role::kSignallingCopy ? state_.signalled[first_lane(accesses_.lanes)] : uint16_t{kThreads};
   }
 
-  void judge_logged_reads() {
+  [[gnu::always_inline]] Visit visit_to(History& history, const Record& record) {
+    return {races_.timeline_, order_.task(), &order_, history, history.add(record), *this};
+  }
+
+  [[gnu::noinline]] void judge_logged_reads() {
     for (const ReadLog::Read& read : state_.unjudged.reads()) {
-      compare_lanes({races_.timeline_, order_.task(), &order_, state_.shared, read.record, *this}, read.addresses,
-                    low_bits(abi::kSharedRankShift), read.bytes, read.lanes);
+      PerLane<uint64_t> addresses;
+      std::ranges::copy(read.addresses, addresses.begin());
+      compare_lanes(visit_to(state_.shared, read.record), addresses, low_bits(abi::kSharedRankShift), read.bytes,
+                    read.lanes);
     }
     state_.unjudged.clear();
   }
 
-  void compare(bool strong, uint16_t actor) {
+  [[gnu::always_inline]] void compare(bool strong, uint16_t actor) {
     state_.has_copied |= actor != kThreads;
-    if (is_shared_) judge_logged_reads();
-    const Record record = record_of(order_, warp_, accesses_, actor, strong);
-    const Visit visit{races_.timeline_, order_.task(), &order_, is_shared_ ? state_.shared : races_.global_,
-                      record,           *this};
+    if (is_shared_ && !state_.unjudged.reads().empty()) judge_logged_reads();
+    const Visit visit =
+        visit_to(is_shared_ ? state_.shared : races_.global_, record_of(order_, warp_, accesses_, actor, strong));
     const unsigned first = first_lane(accesses_.lanes);
     if (by_service_) return compare_stretch(visit, place(first), accesses_.bytes, first);
-    if (!is_shared_) return compare_lanes(visit, accesses_.addresses, ~uint64_t{0}, accesses_.bytes, accesses_.lanes);
-    if (state_.blocks.size() == 1)
-      return compare_lanes(visit, accesses_.addresses, low_bits(abi::kSharedRankShift), accesses_.bytes,
-                           accesses_.lanes);
+    if (is_shared_ && state_.blocks.size() > 1) return compare_in_cluster(visit);
+    const uint64_t mask = is_shared_ ? low_bits(abi::kSharedRankShift) : ~uint64_t{0};
+    const bool plain_words = !strong && actor == kThreads && accesses_.bytes == History::kWordBytes;
+    if (plain_words && try_plain_words(visit, accesses_.addresses, mask, accesses_.lanes)) return;
+    compare_lanes(visit, accesses_.addresses, mask, accesses_.bytes, accesses_.lanes);
+  }
+
+  [[gnu::noinline]] void compare_in_cluster(const Visit& visit) const {
     PerLane<uint64_t> places;
     for (unsigned lane = 0; lane < kWarpSize; ++lane) places[lane] = place(lane);
     compare_lanes(visit, places, ~uint64_t{0}, accesses_.bytes, accesses_.lanes);

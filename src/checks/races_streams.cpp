@@ -9,8 +9,8 @@ class Races::Transfer final : ConflictHandler {
   Transfer(Races& races, Task& task) : races_(races), task_(task) {}
 
   void reach(const device::Box& box, bool writes) {
-    const Record record{.task = task_.number, .writes = writes};
-    const Visit visit{races_.timeline_, task_, nullptr, races_.global_, record, *this};
+    const Stamp stamp = races_.global_.add({.task = task_.number, .writes = writes});
+    const Visit visit{races_.timeline_, task_, nullptr, races_.global_, stamp, *this};
     for (uint64_t row = 0; row < box.rows(); ++row) compare_stretch(visit, box.row(row), box.width, 0);
   }
 
@@ -59,6 +59,8 @@ void Races::starting(const device::Operation& operation) {
   if (copy->from) transfer.acquire_flags(*copy->from);
   if (copy->from) transfer.reach(*copy->from, false);
   if (copy->to) transfer.reach(*copy->to, true);
+  if (!copy->find_targets) return;
+  for (const device::Box& target : copy->find_targets()) transfer.reach(target, true);
 }
 
 void Races::finished(const device::Operation& operation) {

@@ -13,7 +13,7 @@ class ReadLog {
   struct Read {
     // NOLINTNEXTLINE(modernize-use-equals-default): that would zero it, which costs as much as filling it in
     Read() {}
-    PerLane<uint64_t> addresses;
+    PerLane<uint32_t> addresses;
     Record record;
     uint32_t bytes;
     LaneMask lanes;

@@ -29,6 +29,8 @@ struct Record {
   abi::Scope scope = abi::Scope::kSystem;
   bool strong = false;  // volatile or atomic
   bool writes = false;
+
+  bool operator==(const Record&) const = default;
 };
 
 // A lane's part in a record, as shadow memory holds it. Later records have greater stamps, and 0 is none.

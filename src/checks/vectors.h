@@ -11,6 +11,7 @@ namespace gridlock::checks {
 template <class T>
 struct Vector {
   using Raw [[clang::ext_vector_type(kWarpSize)]] = T;
+  using Half [[clang::ext_vector_type(kWarpSize / 2)]] = T;
   using Bits [[clang::ext_vector_type(kWarpSize)]] = bool;
   Raw raw;
 
@@ -18,6 +19,13 @@ struct Vector {
     Vector vector;
     std::memcpy(&vector.raw, memory, sizeof(Raw));
     return vector;
+  }
+  [[gnu::always_inline]] static Vector from_halves(const T* low, const T* high) {
+    Half halves[2];
+    std::memcpy(&halves[0], low, sizeof(Half));
+    std::memcpy(&halves[1], high, sizeof(Half));
+    return {__builtin_shufflevector(halves[0], halves[1], 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17,
+                                    18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31)};
   }
   [[gnu::always_inline]] static Vector lane_numbers() {
     return {{0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
@@ -46,6 +54,11 @@ struct Vector {
   }
   [[gnu::always_inline]] void store(LaneMask lanes, T* memory) const {
     __builtin_masked_store(__builtin_bit_cast(Bits, lanes), raw, memory);
+  }
+  [[gnu::always_inline]] void store_halves(T* low, T* high) const {
+    const Half halves[] = {raw.lo, raw.hi};
+    std::memcpy(low, &halves[0], sizeof(Half));
+    std::memcpy(high, &halves[1], sizeof(Half));
   }
 };
 

@@ -374,3 +374,16 @@ CASE(race, flag_between_streams) {
   signal_or_wait<<<1, 1, 0, s.two>>>(flag, true, true);
   s.consume(s.two);
 }
+
+__global__ void gather_from(int* to, const int* from, int step) { to[threadIdx.x] = from[threadIdx.x * step]; }
+
+// The second launch follows the first and reads other words of its page, which must not hide the first from the third.
+CASE(race, reader_two_launches_ago) {
+  int *data = zeros(), *out = zeros(), *ones = zeros();
+  cudaMemset(ones, 1, 4);
+  cudaStream_t streams[2];
+  for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+  gather_from<<<1, 32, 0, streams[0]>>>(out, data, 3);
+  gather_from<<<1, 32, 0, streams[0]>>>(out, data + 512, 1);
+  gather_from<<<1, 1, 0, streams[!fixed]>>>(data + 9, ones, 0);
+}

@@ -304,6 +304,27 @@ KERNEL(race, long_after, 1, 64) {
   __shared__ int value, scratch[64];
   if (t == 0) value = data[0] + 1;
   SYNC_IF_FIXED();
-  for (int round = 0; round < 10000; ++round) post(&scratch[t], round);
+  for (int round = 0; round < 10000; ++round) {
+    post(&scratch[t], round);
+    __syncwarp();
+  }
   if (t == 63) out[0] = value;
+}
+
+KERNEL(race, later_turn_of_loop, 1, 32) {
+#pragma unroll 1
+  for (int turn = 0; turn < 4; ++turn) {
+    data[turn < 3 ? turn * 32 + t : 64 + (t ^ 1)] += t + 1;
+    if (fixed || turn != 2) __syncwarp();
+  }
+}
+
+KERNEL(race, next_job_taken_early, 4, 64) {
+  __shared__ int job;
+  for (int round = 0; round < 5; ++round) {
+    if (t == 0) job = atomicAdd(flag, 1);
+    __syncthreads();
+    out[job * 64 + t] = 1;
+    SYNC_IF_FIXED();
+  }
 }
