@@ -6,6 +6,12 @@
 #include <cstring>
 #include <sstream>
 
+namespace gridlock {
+
+void serialize(auto& archive, SourceLine& where) { archive(where.file, where.line, where.column, where.ptx); }
+
+}  // namespace gridlock
+
 namespace gridlock::abi {
 
 void serialize(auto& archive, Slot& slot) { archive(cereal::binary_data(&slot, sizeof slot)); }
@@ -16,8 +22,7 @@ void serialize(auto& archive, Loop::Write& write) { archive(write.site, write.va
 void serialize(auto& archive, SharedVariable& variable) { archive(variable.name, variable.address, variable.bytes); }
 
 void serialize(auto& archive, Position& position) {
-  SourceLine& where = position.where;
-  archive(position.instruction, position.opcode, where.file, where.line, where.column, where.ptx);
+  archive(position.instruction, position.opcode, position.where, position.callers);
 }
 
 void serialize(auto& archive, Stop& stop) {

@@ -110,6 +110,8 @@ class Diagnosis {
     };
     if (const Crowd* root = stuck_on(Needs::kSharedMemory)) return no_signal(*root);
     if (const Crowd* root = stuck_on(Needs::kMbarrier)) {
+      // A pipeline's other waits are for threads; this one is for a copy that nobody will make.
+      if (const Crowd* starved = first([](const Crowd& crowd) { return crowd.awaits_bytes; })) root = starved;
       return begin(Cause::kBarrier, *root, "it waits for a phase of an mbarrier that cannot complete",
                    "make the count in mbarrier.init equal the arrivals in each phase, the bytes in expect_tx equal "
                    "those copied, and flip the parity once for each phase.");

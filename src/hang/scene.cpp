@@ -32,9 +32,17 @@ Needs needs_of(const Wait& wait) {
 }
 
 // A loop is shown at the load that it waits on.
-uint32_t position_of(const Wait& wait) {
+const abi::Position& position_of(const Wait& wait) {
   const Spot* spot = main_spot(wait);
-  return spot == nullptr ? wait.position : wait.info().sites[spot->site].position;
+  return wait.info().positions[spot == nullptr ? wait.position : wait.info().sites[spot->site].position];
+}
+
+// A helper that waits is used all over a program, so its own line says little.
+std::string callers_text(const abi::Position& position) {
+  std::string text;
+  for (const SourceLine& call : position.callers)
+    text += (text.empty() ? " Called from " : ", from ") + line_text(call);
+  return text.empty() ? text : text + ".";
 }
 
 // "1 thread in each of 78 blocks (blocks 0-77)"
@@ -54,13 +62,13 @@ std::string who(const Crowd& crowd) {
 std::string what(const Crowd& crowd, const engine::Machine& machine, bool proved) {
   const Wait& first = *crowd.waits[0];
   const std::string_view s = crowd.threads == 1 ? "s" : "";
-  if (first.kind == Wait::Kind::kHeld) return "cannot go on from here until the rest of the warp leaves its loop";
+  if (first.kind == Wait::Kind::kHeld) return "cannot go on from here until the rest of the warp leaves its loop.";
   if (first.kind == Wait::Kind::kBlocked) return fmt::format("wait{} here: {}", s, blocked_text(first));
-  if (!proved) return fmt::format("go{} round this loop", s.empty() ? "" : "es");
+  if (!proved) return fmt::format("go{} round this loop.", s.empty() ? "" : "es");
   if (crowd.needs == Needs::kOtherLanes)
-    return fmt::format("wait{} in this loop for what other threads of the block see", s);
+    return fmt::format("wait{} in this loop for what other threads of the block see.", s);
   if (crowd.needs == Needs::kNothing)
-    return fmt::format("go{} round this loop, whose exit reads no memory and never changes", s.empty() ? "" : "es");
+    return fmt::format("go{} round this loop, whose exit reads no memory and never changes.", s.empty() ? "" : "es");
   std::set<const std::byte*> words;
   for (const Wait* wait : crowd.waits) {
     for (const Spot& spot : wait->watched) words.insert(spot.place.storage);
@@ -76,10 +84,10 @@ std::vector<Crowd> gather_crowds(std::span<const Wait> waits, const engine::Mach
   for (const Wait& wait : waits) {
     if (std::ranges::any_of(wait.watched, is_global)) open_to_help.insert(&wait.block->cluster());
   }
-  std::map<std::tuple<uint64_t, Needs, uint32_t>, Crowd> by_place;
+  std::map<std::tuple<uint64_t, Needs, uint32_t, std::vector<SourceLine>>, Crowd> by_place;
   for (const Wait& wait : waits) {
-    Crowd& crowd =
-        by_place[{wait.block->grid().serial, needs_of(wait), wait.info().positions[position_of(wait)].instruction}];
+    const abi::Position& position = position_of(wait);
+    Crowd& crowd = by_place[{wait.block->grid().serial, needs_of(wait), position.instruction, position.callers}];
     crowd.waits.push_back(&wait);
     crowd.threads += std::popcount(wait.lanes);
     crowd.beyond_help |= !open_to_help.contains(&wait.block->cluster());
@@ -94,7 +102,9 @@ std::vector<Crowd> gather_crowds(std::span<const Wait> waits, const engine::Mach
     const Wait& first = *crowd.waits[0];
     crowd.kernel = first.block->grid().name();
     crowd.needs = needs_of(first);
-    crowd.label = {first.info().positions[position_of(first)].where, who(crowd) + " " + what(crowd, machine, proved)};
+    crowd.awaits_bytes = crowd.needs == Needs::kMbarrier && has_unbalanced_bytes(*main_spot(first));
+    crowd.label = {position_of(first).where,
+                   fmt::format("{} {}{}", who(crowd), what(crowd, machine, proved), callers_text(position_of(first)))};
     crowds.push_back(std::move(crowd));
   }
   std::ranges::sort(crowds, {},

@@ -30,6 +30,7 @@ struct Crowd {
   std::string kernel;
   Needs needs = Needs::kNothing;
   bool host_visible = false;
+  bool awaits_bytes = false;  // at an mbarrier that has all its arrivals
   // Some of it is in a cluster where no thread watches global memory, so no other cluster and no host can help it.
   bool beyond_help = false;
   uint64_t threads = 0;

@@ -121,6 +121,11 @@ const Spot* main_spot(const Wait& wait) {
   return wait.watched.empty() || wait.endless ? nullptr : &*std::ranges::max_element(wait.watched, {}, rating);
 }
 
+bool has_unbalanced_bytes(const Spot& spot) {
+  const auto state = contents<abi::Mbarrier>(spot);
+  return state.pending == 0 && state.bytes != 0;
+}
+
 bool is_mbarrier(const Wait& wait, const Spot& spot) {
   return wait.info().sites[spot.site].effect == abi::Effect::kPoll;
 }

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "engine/fault.h"
-#include "engine/fault.h"
 #include "engine/machine.h"
 #include "hang/wait.h"
 
@@ -13,6 +12,8 @@ namespace gridlock::hang {
 // The watched bytes that say most about a loop: those of a load that is made for waiting. Null if it watches none.
 const Spot* main_spot(const Wait& wait);
 bool is_mbarrier(const Wait& wait, const Spot& spot);
+// Of an mbarrier.
+bool has_unbalanced_bytes(const Spot& spot);
 bool is_grid_barrier(const Wait& wait, const Spot& spot);
 
 // "the variable ready is 0, and nothing that is running can change it. Last written by block 3 at app.cu:12."

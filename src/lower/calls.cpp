@@ -23,7 +23,7 @@ bool share_home(FunctionCopy& caller, const ptx::Operand& given, FunctionCopy& c
 void call_inline(FunctionCopy& caller, const ptx::Statement& statement, const ptx::ReachedFunction& target) {
   const ptx::Call call(statement);
   const ptx::Function& function = *target.function;
-  FunctionCopy callee(caller.kernel(), target, caller.users_line(statement));
+  FunctionCopy callee(caller.kernel(), target, caller.users_lines(statement));
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     const ptx::Operand& parameter = target.body.parameters[index];
     if (share_home(caller, call.arguments[index], callee, parameter)) continue;

@@ -25,12 +25,12 @@ struct Located : Error {
 
 }  // namespace
 
-FunctionCopy::FunctionCopy(KernelLowering& kernel, const ptx::ReachedFunction& function,
-                           std::optional<SourceLine> call_line, SharedBody* shared_body)
+FunctionCopy::FunctionCopy(KernelLowering& kernel, const ptx::ReachedFunction& function, std::vector<SourceLine> calls,
+                           SharedBody* shared_body)
     : kernel_(kernel),
       function_(function),
       body_(function.body),
-      call_line_(std::move(call_line)),
+      calls_(std::move(calls)),
       shared_body_(shared_body),
       registers_(body_.registers.size(), ir::kNone),
       homes_(body_.variables.size()),
@@ -64,11 +64,9 @@ void FunctionCopy::lower_statements() {
 }
 
 void FunctionCopy::lower_located(const ptx::Statement& statement) {
-  std::optional<SourceLine> line = users_line(statement);
   auto& positions = builder().kernel().positions;
   builder().set_position(positions.size());
-  positions.push_back({kernel_.number_of(function_, statement), std::string(statement.opcode),
-                       line ? std::move(*line) : kernel_.positions().own_line(function_, statement)});
+  positions.push_back(position_of(statement));
   try {
     if (!statement.guard) return lower_instruction(statement);
     const Guard guard(isa::Operand(*this, &*statement.guard, Type::kPred).read());
@@ -91,15 +89,25 @@ void FunctionCopy::lower_instruction(const ptx::Statement& statement) {
   form.row->instruction->lower(operands);
 }
 
-std::optional<SourceLine> FunctionCopy::users_line(const ptx::Statement& statement) const {
-  std::optional<SourceLine> line = kernel_.positions().users_line(function_, statement);
-  if (!line) line = call_line_;
-  return line;
+std::vector<SourceLine> FunctionCopy::users_lines(const ptx::Statement& statement) const {
+  std::vector<SourceLine> lines = kernel_.positions().users_lines(function_, statement);
+  lines.insert(lines.end(), calls_.begin(), calls_.end());
+  lines.resize(std::min(lines.size(), 1 + abi::Position::kMostCallers));
+  return lines;
+}
+
+abi::Position FunctionCopy::position_of(const ptx::Statement& statement) const {
+  std::vector<SourceLine> lines = users_lines(statement);
+  if (lines.empty()) lines.push_back(kernel_.positions().own_line(function_, statement));
+  return {kernel_.number_of(function_, statement),
+          std::string(statement.opcode),
+          std::move(lines[0]),
+          {lines.begin() + 1, lines.end()}};
 }
 
 std::string FunctionCopy::describe(const ptx::Statement& statement) const {
   const std::string in_ptx = ptx::describe_place(*module().text, statement.text);
-  const SourceLine line = users_line(statement).value_or(kernel_.positions().own_line(function_, statement));
+  const SourceLine line = position_of(statement).where;
   return line.file.empty() ? in_ptx : fmt::format("{}:{}, {}", line.file, line.line, in_ptx);
 }
 

@@ -23,8 +23,8 @@ struct Home {
 
 class FunctionCopy final : public isa::Context {
  public:
-  // `call_line` is the innermost line that the user wrote among the calls that lead here.
-  FunctionCopy(KernelLowering& kernel, const ptx::ReachedFunction& function, std::optional<SourceLine> call_line = {},
+  // `calls` are the lines that the user wrote among the calls that lead here, the innermost first.
+  FunctionCopy(KernelLowering& kernel, const ptx::ReachedFunction& function, std::vector<SourceLine> calls = {},
                SharedBody* shared_body = nullptr);
 
   // Appends the body to the builder's block, and leaves the builder where the function returns to, if it ever does.
@@ -33,7 +33,7 @@ class FunctionCopy final : public isa::Context {
   [[nodiscard]] KernelLowering& kernel() const { return kernel_; }
   [[nodiscard]] const ptx::ReachedFunction& function() const { return function_; }
   [[nodiscard]] SharedBody* shared_body() const { return shared_body_; }  // null if this copy is inlined
-  [[nodiscard]] std::optional<SourceLine> users_line(const ptx::Statement& statement) const;
+  [[nodiscard]] std::vector<SourceLine> users_lines(const ptx::Statement& statement) const;
   // The IR registers made so far.
   [[nodiscard]] const std::vector<ir::RegisterId>& own_registers() const { return own_registers_; }
 
@@ -59,6 +59,7 @@ class FunctionCopy final : public isa::Context {
   void exit() override;
 
  private:
+  [[nodiscard]] abi::Position position_of(const ptx::Statement& statement) const;
   void lower_statements();
   void lower_located(const ptx::Statement& statement);
   void lower_instruction(const ptx::Statement& statement);
@@ -71,7 +72,7 @@ class FunctionCopy final : public isa::Context {
   KernelLowering& kernel_;
   const ptx::ReachedFunction& function_;
   const ptx::Body& body_;
-  std::optional<SourceLine> call_line_;
+  std::vector<SourceLine> calls_;
   SharedBody* shared_body_;
   std::vector<ir::RegisterId> registers_;  // by index in Body::registers
   std::vector<ir::RegisterId> own_registers_;

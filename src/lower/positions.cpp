@@ -22,16 +22,17 @@ std::string with_single_blanks(std::string_view text) {
 
 }  // namespace
 
-std::optional<SourceLine> Positions::users_line(const ptx::ReachedFunction& function, const ptx::Statement& statement) {
+std::vector<SourceLine> Positions::users_lines(const ptx::ReachedFunction& function, const ptx::Statement& statement) {
+  std::vector<SourceLine> lines;
   for (auto index = statement.location; index; index = function.body.locations[*index].inlined_at) {
     const ptx::Location& location = function.body.locations[*index];
     const std::string* file = file_of(function.function->module, location);
     if (file == nullptr) continue;
     const auto [known, is_new] = is_toolkit_.try_emplace(file);
     if (is_new) known->second = is_library_header(*file);
-    if (!known->second) return SourceLine{*file, location.line, location.column};
+    if (!known->second) lines.push_back({*file, location.line, location.column});
   }
-  return std::nullopt;
+  return lines;
 }
 
 SourceLine Positions::own_line(const ptx::ReachedFunction& function, const ptx::Statement& statement) {

@@ -1,7 +1,6 @@
 // Which line a statement is reported at.
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -15,8 +14,8 @@ class Positions {
  public:
   explicit Positions(const ptx::Program& program) : program_(program) {}
 
-  // The innermost line that the user wrote, among the statement's own and those that it was inlined at.
-  std::optional<SourceLine> users_line(const ptx::ReachedFunction& function, const ptx::Statement& statement);
+  // The lines that the user wrote, among the statement's own and those that it was inlined at. The innermost is first.
+  std::vector<SourceLine> users_lines(const ptx::ReachedFunction& function, const ptx::Statement& statement);
   // The statement's own line: in a toolkit header or, without line information, in the PTX.
   SourceLine own_line(const ptx::ReachedFunction& function, const ptx::Statement& statement);
 

@@ -5,6 +5,7 @@
 // says: digest 0x82fb07d5
 // run: -- bytes => hang barrier
 // says: 2048 bytes still to be delivered
+// says: Called from hopper_gemm.cu:
 // run: -- release => hang barrier
 // says: with 2 of its 4 arrivals
 // run: -- parity => hang barrier
