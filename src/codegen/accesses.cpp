@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "codegen/access_checks.h"
 #include "codegen/arithmetic.h"
 #include "codegen/local_memory.h"
 #include "codegen/transfers.h"
@@ -10,14 +11,8 @@ namespace gridlock::codegen {
 namespace {
 
 using abi::Space;
-using analysis::Shape;
 using ir::Op;
 using ir::ValueId;
-
-// The widest stretch of memory that one inline check covers.
-constexpr int64_t kWidestSpan = int64_t{1} << 30;
-// No Bounds has a higher limit.
-constexpr uint64_t kMostIndices = uint64_t{1} << 30;
 
 class AccessEmitter {
  public:
@@ -32,8 +27,7 @@ class AccessEmitter {
         data_(accessed_values(access_)),
         elements_{values.type(data_[0]), site.elements, site.element_bytes},
         bytes_(site.bytes()),
-        least_(std::ranges::min(run.members, {}, &Run::Member::offset).offset),
-        extent_(std::ranges::max(run.members, {}, &Run::Member::offset).offset - least_ + bytes_) {}
+        checks_(emitter, values, plan, run, site) {}
 
   void emit(bool by_engine) {
     const std::vector<Parts> results = by_engine || !has_short_cut() ? through_engine() : with_short_cut();
@@ -44,13 +38,6 @@ class AccessEmitter {
   }
 
  private:
-  // As abi::Bounds has them, but in the width of the address.
-  struct Bounds {
-    Value* start;
-    Value* limit;
-    Value* storage;
-  };
-
   [[nodiscard]] Space space() const { return access_.access.space; }
 
   // Only global memory is shared between CPU threads, and needs the engine's atomics and fences.
@@ -82,25 +69,19 @@ class AccessEmitter {
   std::vector<Parts> short_cut() {
     if (access_.op == Op::kAtomic) return update_shared();
     if (space() == Space::kLocal) return in_local_memory();
-    return follows_pattern() ? by_pattern() : by_lane();
+    return checks_.follows_pattern() ? by_pattern() : by_lane();
   }
 
   std::vector<Parts> with_short_cut() {
     std::vector<Parts> results;
     values_.aside([&] { results = short_cut(); });
-    if (doubtful_ == nullptr) return results;
+    if (checks_.doubtful() == nullptr) return results;
 
     BasicBlock* quick = e_.GetInsertBlock();
-    e_.SetInsertPoint(doubtful_);
+    e_.SetInsertPoint(checks_.doubtful());
     std::vector<Parts> judged;
     values_.aside([&] { judged = through_engine(); });
     return join_paths(e_, quick, results, judged);
-  }
-
-  void require(Value* condition) {
-    if (condition == e_.getTrue()) return;
-    if (doubtful_ == nullptr) doubtful_ = e_.new_block("doubtful");
-    e_.expect(condition, doubtful_);
   }
 
   // Comes between the last check and the access.
@@ -109,111 +90,6 @@ class AccessEmitter {
     const size_t rows = access_.op == Op::kStore ? access_.operands.size() : 1;
     for (size_t row = 0; row < rows; ++row) e_.store_row(e_.context_row(row), values_.vector(access_.operands[row]));
     e_.tell_observers(plan_.sites.of(access_));
-  }
-
-  // Where `span` bytes may start.
-  Bounds bounds(uint32_t span) {
-    if (abi::has_wide_addresses(space())) {
-      site_.span = span;
-      Value* cached =
-          e_.at(e_.context_pointer(offsetof(abi::Context, bounds)), plan_.sites.of(access_) * sizeof(abi::Bounds));
-      return {e_.CreateLoad(e_.getInt64Ty(), e_.at(cached, offsetof(abi::Bounds, start))),
-              e_.CreateLoad(e_.getInt64Ty(), e_.at(cached, offsetof(abi::Bounds, limit))),
-              e_.CreateLoad(e_.getPtrTy(), e_.at(cached, offsetof(abi::Bounds, storage)))};
-    }
-    const auto [begin, end] = fixed_extent();
-    Value* length = e_.getInt32(end - begin);
-    const auto& shared = plan_.kernel.shared;
-    if (space() == Space::kShared && std::ranges::count(shared, 0U, &abi::SharedVariable::bytes) > 0) {
-      length = e_.CreateAdd(length, e_.special(abi::Special::kDynamicSharedBytes));
-    }
-    Value* room = e_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, length, e_.getInt32(span - bytes_));
-    const size_t field = space() == Space::kShared  ? offsetof(abi::Context, shared)
-                         : space() == Space::kLocal ? offsetof(abi::Context, local)
-                                                    : offsetof(abi::Context, parameters);
-    return {e_.getInt32(begin), e_.CreateLShr(room, std::countr_zero(bytes_)), e_.at(e_.context_pointer(field), begin)};
-  }
-
-  [[nodiscard]] std::pair<uint32_t, uint32_t> fixed_extent() const {
-    const ir::Kernel& kernel = plan_.kernel;
-    if (space() == Space::kShared) return {kernel.shared_begin, kernel.shared_end};
-    return {0, space() == Space::kLocal ? kernel.local_bytes : kernel.parameter_bytes};
-  }
-
-  [[nodiscard]] bool is_always_good() const {
-    if (abi::has_wide_addresses(space()) || !values_.shape(address_).is_affine()) return false;
-    const analysis::Range range = plan_.divergence.range(address_);
-    const auto [begin, end] = fixed_extent();
-    return static_cast<int64_t>(range.low) + least_ >= begin && range.high + least_ + extent_ <= end &&
-           alignment_bits(values_.shape(address_)) >= static_cast<unsigned>(std::countr_zero(bytes_));
-  }
-
-  // A misaligned offset becomes a huge index.
-  Value* to_index(Value* offset) {
-    Value* turn = Emitter::number(offset, std::countr_zero(bytes_));
-    return e_.CreateIntrinsic(llvm::Intrinsic::fshr, {offset->getType()}, {offset, offset, turn});
-  }
-
-  Value* is_within(Value* offset, Value* limit) {
-    return e_.CreateICmpULT(to_index(offset), offset->getType()->isVectorTy() ? e_.splat(limit) : limit);
-  }
-
-  // Each lane's distance from `storage`, checked in the active lanes.
-  Value* checked_offsets(const Bounds& within) {
-    Value* offsets = e_.CreateSub(values_.vector(address_), e_.splat(within.start));
-    if (is_always_good()) return offsets;
-    Value* lowest = e_.CreateAdd(offsets, Emitter::number(offsets, least_));
-    require(e_.CreateIsNull(e_.active_where(e_.CreateNot(is_within(lowest, within.limit)))));
-    return offsets;
-  }
-
-  [[nodiscard]] bool follows_pattern() const {
-    const Shape& shape = values_.shape(address_);
-    const auto is_regular = [&](int64_t offset) { return offset % bytes_ == 0 && std::abs(offset) < kWidestSpan; };
-    if (shape.kind == Shape::Kind::kVarying || !std::ranges::all_of(shape.offsets, is_regular)) return false;
-    // Lanes that are switched off along a diagonal or a column often lie far outside the array.
-    const auto [least, greatest] = extremes(shape.offsets);
-    const bool scalars = access_.op == Op::kLoad && values_.shape(data_[0]).is_affine();
-    return e_.all_active() || scalars || is_always_good() || greatest - least + extent_ <= abi::kSharedPadding;
-  }
-
-  Pattern checked_pattern() {
-    const Shape& shape = values_.shape(address_);
-    const auto group_extremes = [&](unsigned first) {
-      return extremes(std::span(shape.offsets).subspan(first, shape.group));
-    };
-    int64_t span = 0;
-    for (unsigned first = 0; first < kWarpSize; first += shape.group) {
-      span = std::max(span, group_extremes(first).second - group_extremes(first).first + extent_);
-    }
-    const Bounds within = bounds(span);
-    Pattern pattern{.offsets = shape.offsets};
-    Value* farthest = nullptr;
-    for (unsigned first = 0; first < kWarpSize; first += shape.group) {
-      Value* offset = e_.CreateSub(values_.lane(address_, first), within.start);
-      Value* index = to_index(e_.CreateAdd(offset, Emitter::number(offset, group_extremes(first).first + least_)));
-      farthest = first == 0 ? index : e_.CreateBinaryIntrinsic(llvm::Intrinsic::umax, farthest, index);
-      pattern.pointers.push_back(e_.CreatePtrAdd(within.storage, offset));
-    }
-    if (is_always_good()) return pattern;
-    Value* good = e_.CreateAnd(e_.CreateICmpULT(farthest, within.limit), values_.did_not_wrap(address_));
-    if (space() == Space::kShared && shape.groups() == 1 && span <= abi::kSharedPadding && !e_.all_active()) {
-      excuse_inactive_lanes(good);
-    } else {
-      require(good);
-    }
-    return pattern;
-  }
-
-  // `if (t >= step) x = tile[t - step]` strays only in lanes that are switched off, and only into the padding.
-  void excuse_inactive_lanes(Value* all_good) {
-    BasicBlock* closer_look = e_.new_block();
-    e_.expect(all_good, closer_look);
-    BasicBlock* good = e_.GetInsertBlock();
-    e_.SetInsertPoint(closer_look);
-    values_.aside([&] { checked_offsets(bounds(extent_)); });
-    e_.CreateBr(good);
-    e_.SetInsertPoint(good);
   }
 
   Parts stored_vectors(const ir::Instruction& store) {
@@ -258,7 +134,7 @@ class AccessEmitter {
   }
 
   std::vector<Parts> by_pattern() {
-    const Pattern pattern = checked_pattern();
+    const Pattern pattern = checks_.checked_pattern();
     tell_observers();
     const bool scalars =
         access_.op == Op::kStore ? values_.shape(address_).is_uniform() : values_.shape(data_[0]).is_affine();
@@ -291,63 +167,24 @@ class AccessEmitter {
     return results;
   }
 
-  // In `array[index]`, the uniform array and the extension of the 32-bit index, if both are still at hand.
-  [[nodiscard]] std::optional<std::pair<ValueId, const ir::Instruction*>> as_indexed_array() const {
-    const ir::Instruction& sum = plan_.definitions[address_];
-    for (size_t side = 0; sum.op == Op::kAdd && side < 2; ++side) {
-      const ValueId array = sum.operands[side];
-      const ir::Instruction* index = &plan_.definitions[sum.operands[1 - side]];
-      const auto shift = index->op == Op::kShiftLeft ? plan_.definitions.constant(index->operands[1]) : 0;
-      if (shift != static_cast<uint64_t>(std::countr_zero(bytes_))) continue;
-      if (index->op == Op::kShiftLeft) index = &plan_.definitions[index->operands[0]];
-      const bool extends = index->op == Op::kSignExtend || index->op == Op::kZeroExtend;
-      if (extends && plan_.kernel.types[index->operands[0]] == ir::Type::k32 &&
-          values_.is_at_hand(index->operands[0]) && values_.shape(array).is_uniform() && values_.is_at_hand(array)) {
-        return std::pair(array, index);
-      }
-    }
-    return std::nullopt;
-  }
-
-  // The engine keeps limits so low that 32 bits hold an index, and half as many registers a vector of them.
-  Scattered checked_lanes(const Bounds& within) {
-    if (!abi::has_wide_addresses(space())) return {within.storage, checked_offsets(within)};
-    const unsigned shift = std::countr_zero(bytes_);
-    const auto array = as_indexed_array();
-    if (!array) {
-      Value* offsets = checked_offsets(within);
-      return {within.storage, e_.CreateTrunc(e_.CreateLShr(offsets, shift), Emitter::vector_type(e_.getInt32Ty())),
-              bytes_};
-    }
-    // With the array no further than kMostIndices from the start, a sum that wraps is beyond any limit.
-    Value* distance = e_.CreateAdd(e_.CreateSub(values_.lane(array->first, 0), within.start), e_.getInt64(least_));
-    require(is_within(e_.CreateAdd(distance, e_.getInt64(kMostIndices << shift)), e_.getInt64(2 * kMostIndices)));
-    Value* own = values_.vector(array->second->operands[0]);
-    Value* indices = e_.CreateAdd(own, e_.splat(e_.CreateTrunc(e_.CreateAShr(distance, shift), e_.getInt32Ty())));
-    Value* bad = e_.CreateICmpUGE(indices, e_.splat(e_.CreateTrunc(within.limit, e_.getInt32Ty())));
-    if (array->second->op == Op::kZeroExtend) bad = e_.CreateOr(bad, e_.CreateIsNeg(own));
-    require(e_.CreateIsNull(e_.active_where(bad)));
-    return {e_.at(within.storage, -least_), indices, bytes_};
-  }
-
   std::vector<Parts> by_lane() {
     if (access_.op == Op::kLoad && values_.shape(data_[0]).is_affine()) return through_engine();
-    const Bounds within = bounds(extent_);
-    const Scattered lanes = checked_lanes(within);
+    Scattered lanes = checks_.checked_lanes();
+    lanes.often_in_rows = values_.shape(address_).kind == analysis::Shape::Kind::kVarying;
     tell_observers();
     return move_stretches(
-        kWidestSpan, [&](int64_t offset, Elements stretch) { return gather(e_, lanes.moved(e_, offset), stretch); },
+        AccessChecks::kWidestSpan,
+        [&](int64_t offset, Elements stretch) { return gather(e_, lanes.moved(e_, offset), stretch); },
         [&](int64_t offset, Elements stretch, const Parts& vectors) {
           scatter(e_, lanes.moved(e_, offset), stretch, vectors);
         });
   }
 
   std::vector<Parts> update_shared() {
-    const Bounds within = bounds(bytes_);
-    Value* offsets = checked_offsets(within);
+    const Scattered lanes = checks_.checked_lanes();
     tell_observers();
-    return {{e_.map_lanes({offsets, values_.vector(access_.operands[1])}, elements_.type, [&](auto lane) {
-      Value* pointer = e_.CreatePtrAdd(within.storage, lane[0]);
+    return {{e_.map_lanes({lanes.indices, values_.vector(access_.operands[1])}, elements_.type, [&](auto lane) {
+      Value* pointer = e_.CreatePtrAdd(lanes.base, lane[0]);
       Value* old = e_.CreateLoad(elements_.type, pointer);
       e_.CreateStore(emit_arithmetic(e_, {.op = *plain_update()}, {old, lane[1]}, elements_.type), pointer);
       return old;
@@ -355,11 +192,9 @@ class AccessEmitter {
   }
 
   std::vector<Parts> in_local_memory() {
-    const Bounds within = bounds(bytes_);
-    const bool uniform = values_.shape(address_).is_uniform();
-    if (!uniform) checked_offsets(within);
-    if (uniform && !is_always_good()) require(is_within(values_.lane(address_, 0), within.limit));
+    checks_.check_local();
     tell_observers();
+    const bool uniform = values_.shape(address_).is_uniform();
     LocalMemory memory(e_, plan_.kernel.local_bytes, uniform ? values_.lane(address_, 0) : values_.vector(address_));
     if (access_.op == Op::kLoad) return as_results(memory.load(elements_));
     memory.store(stored_vectors(access_));
@@ -375,10 +210,8 @@ class AccessEmitter {
   ValueId address_;
   std::span<const ValueId> data_;
   Elements elements_;
-  uint32_t bytes_;                  // of one lane
-  int64_t least_;                   // the run's lowest offset
-  int64_t extent_;                  // from there to its end
-  BasicBlock* doubtful_ = nullptr;  // where the engine takes over
+  uint32_t bytes_;  // of one lane
+  AccessChecks checks_;
 };
 
 }  // namespace

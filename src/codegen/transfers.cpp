@@ -199,6 +199,81 @@ Parts gather_all(Emitter& e, Scattered lanes, Elements elements) {
   return results;
 }
 
+// A gather costs the same for one lane as for all, and searches and traversals keep few of them busy.
+Parts gather_active(Emitter& e, Scattered lanes, Elements elements) {
+  if (e.all_active() || elements.count > 1) return gather_all(e, lanes, elements);
+  BasicBlock* few = e.new_block();
+  BasicBlock* many = e.new_block();
+  e.CreateCondBr(e.CreateICmpULE(e.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, e.active), e.getInt32(kFewLanes)), few,
+                 many);
+  e.SetInsertPoint(few);
+  const Parts one_by_one{gather_few(e, lanes, elements.type)};
+  few = e.GetInsertBlock();
+  e.SetInsertPoint(many);
+  return join_paths(e, few, {one_by_one}, {gather_all(e, lanes, elements)})[0];
+}
+
+// Indices that are clamped, wrapped or divided defeat the analysis, yet in most warps they are neighbours.
+class Rows {
+ public:
+  static constexpr unsigned kLanes = 16;
+
+  static bool are_worth_a_test(Emitter& e, Scattered lanes, Elements elements) {
+    return lanes.often_in_rows && elements.count == 1 && elements.bytes() % lanes.scale == 0 &&
+           e.unit.masks_stores(elements.bytes());
+  }
+
+  // Goes on where the active lanes of each half of the warp are neighbours in memory; elsewhere, at `apart`.
+  Rows(Emitter& e, Scattered lanes, Elements elements, BasicBlock* apart) : e_(e), type_(elements.type) {
+    PerLane<int64_t> steps;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) steps[lane] = lane % kLanes * elements.bytes() / lanes.scale;
+    Parts firsts;
+    for (unsigned first = 0; first < kWarpSize; first += kLanes) {
+      Value* index = e.CreateExtractElement(lanes.indices, first);
+      firsts.push_back(e.splat(index, kLanes));
+      pointers_.push_back(lanes.pointer(e, index));
+    }
+    Value* expected = e.CreateAdd(e.concatenate(firsts), e.numbers(lanes.indices->getType()->getScalarType(), steps));
+    BasicBlock* together = e.new_block();
+    e.CreateCondBr(e.CreateIsNull(e.active_where(e.CreateICmpNE(lanes.indices, expected))), together, apart);
+    e.SetInsertPoint(together);
+  }
+
+  Value* load() {
+    llvm::Type* type = Emitter::vector_type(type_, kLanes);
+    Parts rows;
+    for (unsigned row = 0; row < pointers_.size(); ++row) {
+      rows.push_back(e_.CreateMaskedLoad(type, pointers_[row], kUnaligned, part(e_.to_lanes(e_.active), row),
+                                         llvm::Constant::getNullValue(type)));
+    }
+    return e_.concatenate(rows);
+  }
+
+  void store(Value* vector) {
+    for (unsigned row = 0; row < pointers_.size(); ++row)
+      e_.CreateMaskedStore(part(vector, row), pointers_[row], kUnaligned, part(e_.to_lanes(e_.active), row));
+  }
+
+ private:
+  Value* part(Value* vector, unsigned row) { return e_.slice(vector, row * kLanes, kLanes); }
+
+  Emitter& e_;
+  llvm::Type* type_;
+  Parts pointers_;
+};
+
+// Scatter instructions are no quicker than this loop.
+void scatter_active(Emitter& e, Scattered lanes, Elements elements, const Parts& values) {
+  const Elements together{elements.type, are_adjacent(elements) ? elements.count : 1, elements.stride};
+  for (unsigned index = 0; index < elements.count;
+       index += together.count, lanes.base = e.at(lanes.base, elements.stride)) {
+    const Pattern scratch = packed(e, together);
+    store_windows(e, scratch, find_windows(scratch, together), {&values[index], &values[index] + together.count},
+                  e.getInt32(kAllLanes));
+    copy_lanes(e, lanes, together, false);
+  }
+}
+
 }  // namespace
 
 Pattern Pattern::moved(Emitter& e, int64_t bytes) const {
@@ -218,29 +293,22 @@ int64_t Pattern::spacing() const {
 }
 
 Parts gather(Emitter& e, Scattered lanes, Elements elements) {
-  if (e.all_active() || elements.count > 1) return gather_all(e, lanes, elements);
-  // A gather costs the same for one lane as for all, and searches and traversals keep few of them busy.
-  BasicBlock* few = e.new_block();
-  BasicBlock* many = e.new_block();
-  e.CreateCondBr(e.CreateICmpULE(e.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, e.active), e.getInt32(kFewLanes)), few,
-                 many);
-  e.SetInsertPoint(few);
-  const Parts one_by_one{gather_few(e, lanes, elements.type)};
-  few = e.GetInsertBlock();
-  e.SetInsertPoint(many);
-  return join_paths(e, few, {one_by_one}, {gather_all(e, lanes, elements)})[0];
+  if (!Rows::are_worth_a_test(e, lanes, elements)) return gather_active(e, lanes, elements);
+  BasicBlock* apart = e.new_block();
+  const Parts rows{Rows(e, lanes, elements, apart).load()};
+  BasicBlock* together = e.GetInsertBlock();
+  e.SetInsertPoint(apart);
+  return join_paths(e, together, {rows}, {gather_active(e, lanes, elements)})[0];
 }
 
-// Scatter instructions are no quicker than this loop.
 void scatter(Emitter& e, Scattered lanes, Elements elements, const Parts& values) {
-  const Elements together{elements.type, are_adjacent(elements) ? elements.count : 1, elements.stride};
-  for (unsigned index = 0; index < elements.count;
-       index += together.count, lanes.base = e.at(lanes.base, elements.stride)) {
-    const Pattern scratch = packed(e, together);
-    store_windows(e, scratch, find_windows(scratch, together), {&values[index], &values[index] + together.count},
-                  e.getInt32(kAllLanes));
-    copy_lanes(e, lanes, together, false);
-  }
+  if (!Rows::are_worth_a_test(e, lanes, elements)) return scatter_active(e, lanes, elements, values);
+  BasicBlock* apart = e.new_block();
+  Rows(e, lanes, elements, apart).store(values[0]);
+  BasicBlock* together = e.GetInsertBlock();
+  e.SetInsertPoint(apart);
+  scatter_active(e, lanes, elements, values);
+  join_paths(e, together, {}, {});
 }
 
 Parts load_pattern(Emitter& e, const Pattern& pattern, Elements elements) {

@@ -31,8 +31,11 @@ struct Scattered {
   Value* base;
   Value* indices;
   unsigned scale = 1;
+  bool often_in_rows = false;
 
-  [[nodiscard]] Scattered moved(Emitter& e, int64_t bytes) const { return {e.at(base, bytes), indices, scale}; }
+  [[nodiscard]] Scattered moved(Emitter& e, int64_t bytes) const {
+    return {e.at(base, bytes), indices, scale, often_in_rows};
+  }
   Value* pointer(Emitter& e, Value* index) const {
     return e.element(base, llvm::ArrayType::get(e.getInt8Ty(), scale), index);
   }

@@ -193,7 +193,9 @@ Value* Values::lane(ValueId value, unsigned index) {
 }
 
 Value* Values::scalar(ValueId value) {
-  return shape(value).is_uniform() ? lane(value, 0) : e_.CreateExtractElement(vector(value), e_.first_lane(e_.active));
+  if (shape(value).is_uniform()) return lane(value, 0);
+  Value* above = e_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, e_.active, e_.getTrue());
+  return e_.CreateExtractElement(vector(value), e_.CreateXor(above, kWarpSize - 1));
 }
 
 Parts Values::as_shape(ValueId value, const Shape& wanted) {

@@ -26,7 +26,7 @@ class Values {
   Value* vector(ir::ValueId value);
   // One lane of a value that is not varying.
   Value* lane(ir::ValueId value, unsigned index);
-  // Its value in the first active lane.
+  // Its value in the last active lane, which is the one that stays when the engine stores all to one place.
   Value* scalar(ir::ValueId value);
   // Its parts, as a value of `wanted` shape has them.
   Parts as_shape(ir::ValueId value, const analysis::Shape& wanted);
