@@ -90,7 +90,11 @@ Place MemoryUnit::locate_global(const Request& request, unsigned lane, uint64_t 
       (region->writable || !request.writes)) {
     return {Space::kGlobal, region->host_visible, address, region->storage + (address - region->address)};
   }
-  return stray(request, lane, {.address = address}, machine_.memory.mapped_on_hardware(address));
+  // An allocation that is out of this GPU's reach, or read-only, always faults.
+  const auto nearest = machine_.memory.nearest(address);
+  const bool forbidden = nearest && !nearest->freed && nearest->contains(address) &&
+                         (region == nullptr || (request.writes && !region->writable));
+  return stray(request, lane, {.address = address}, !forbidden && machine_.memory.mapped_on_hardware(address));
 }
 
 Place MemoryUnit::locate_shared(const Request& request, unsigned lane, uint32_t address) {

@@ -9,11 +9,29 @@ namespace {
 using namespace ir;
 using abi::Space;
 
-// The spaces that a value may point into, as a set. kGeneric stands for "something else", such as a number.
+// The spaces that a value may point into, as a set. kOther is anything of unknown origin, which may be a pointer
+// too: what is loaded from memory can turn a sum or a difference into a number, or into a pointer to somewhere else.
 using Spaces = uint8_t;
 constexpr Spaces only(Space space) { return 1U << static_cast<unsigned>(space); }
 constexpr Spaces kOther = only(Space::kGeneric);
+constexpr Spaces kNumber = 0x80;
 constexpr Spaces kAny = 0xff;
+
+bool has_known_space(Spaces spaces) { return (spaces & ~(kOther | kNumber)) != 0; }
+
+Spaces spaces_of_sum(Spaces left, Spaces right) {
+  if (left == 0 || right == 0) return 0;
+  if (right == kNumber) return left;
+  if (left == kNumber) return right;
+  return has_known_space(left | right) ? kAny : kOther;
+}
+
+Spaces spaces_of_difference(Spaces left, Spaces right) {
+  if (left == 0 || right == 0) return 0;
+  if (right == kNumber) return left;
+  if (!has_known_space(left | right)) return kOther;
+  return left == right && std::has_single_bit(left) ? kNumber : kAny;
+}
 
 Spaces spaces_of(const Instruction& instruction, const std::vector<Spaces>& spaces,
                  const analysis::Definitions& definitions) {
@@ -22,13 +40,21 @@ Spaces spaces_of(const Instruction& instruction, const std::vector<Spaces>& spac
     case Op::kToGeneric:
       return only(instruction.access.space);
     case Op::kAdd:
-      if (operand(0) == 0 || operand(1) == 0) return 0;
-      return operand(0) == kOther ? operand(1) : operand(1) == kOther ? operand(0) : kAny;
+      return spaces_of_sum(operand(0), operand(1));
     case Op::kSubtract:
-      if (operand(0) == 0 || operand(1) == 0) return 0;
-      return operand(1) == kOther ? operand(0) : operand(0) == operand(1) ? kOther : kAny;
-    case Op::kAnd:  // aligning down
-      return definitions.constant(instruction.operands[1]).value_or(0) >> 32 == 0xffffffff ? operand(0) : kOther;
+      return spaces_of_difference(operand(0), operand(1));
+    case Op::kConstant:
+    case Op::kZeroExtend:
+    case Op::kSignExtend:
+    case Op::kMultiply:
+    case Op::kShiftLeft:
+    case Op::kShiftRightSigned:
+    case Op::kShiftRightUnsigned:
+      return kNumber;
+    case Op::kAnd: {  // aligning down, or taking low bits
+      const uint64_t high_mask = definitions.constant(instruction.operands[1]).value_or(1ULL << 32) >> 32;
+      return high_mask == 0xffffffff ? operand(0) : high_mask == 0 ? kNumber : kOther;
+    }
     case Op::kOr:  // adding to an aligned pointer
       return definitions.constant(instruction.operands[1]).value_or(-1) >> 32 == 0 ? operand(0) : kOther;
     case Op::kSelect:
@@ -68,7 +94,7 @@ bool resolve_generic_addresses(Kernel& kernel) {
     rewrite_block(kernel, block, [&](Builder& builder, Instruction& instruction) {
       if (!is_access(instruction.op) || instruction.access.space != Space::kGeneric) return true;
       const Spaces found = spaces[instruction.operands[0]];
-      if (found == kOther || !std::has_single_bit(found)) return true;
+      if (!has_known_space(found) || !std::has_single_bit(found)) return true;
       instruction.access.space = static_cast<Space>(std::countr_zero(found));
       instruction.operands[0] = builder.from_generic(instruction.access.space, instruction.operands[0]);
       return resolved = true;

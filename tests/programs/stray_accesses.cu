@@ -15,6 +15,9 @@
 // run: -- freed => finding use-after-free
 // run: -- crooked => finding misaligned
 // says: cudaErrorMisalignedAddress
+// run: --devices 2 -- foreign => finding out-of-bounds
+// says: no peer access
+// says: cudaErrorIllegalAddress, untouched
 // run: -- shared => finding out-of-bounds
 // says: byte 256 of the shared variable tile
 #include <cstdio>
@@ -44,6 +47,17 @@ __global__ void stage(int* to, int offset) {
   to[threadIdx.x] = tile[63 - threadIdx.x];
 }
 
+// The difference of two shared pointers is a number, even if one of them comes from memory.
+__global__ void copy_out(char* to) {
+  __shared__ char text[32];
+  __shared__ char* volatile ends[2];
+  text[threadIdx.x] = 1;
+  if (threadIdx.x == 0) ends[0] = text, ends[1] = to;
+  __syncthreads();
+  const char* own = text + threadIdx.x;
+  ends[1][own - ends[0]] = *own;
+}
+
 int main(int, char** argv) {
   const std::string what = argv[1];
   int on_host[kCount] = {};
@@ -58,6 +72,11 @@ int main(int, char** argv) {
   shift<<<1, 128>>>(other, data, 1);
   gather<<<1, 32>>>(other, data, kCount - 1);
   stage<<<1, 64>>>(data, 0);
+  copy_out<<<1, 32>>>(reinterpret_cast<char*>(data));
+  if (what == "foreign") {
+    cudaSetDevice(1);
+    store<<<1, 1>>>(data, 0);
+  }
   if (what == "past") store<<<1, kCount>>>(data, 1);
   if (what == "far") store<<<1, kCount>>>(data, 1LL << 33);
   if (what == "host") store<<<1, kCount>>>(on_host, 0);
