@@ -12,7 +12,9 @@ namespace {
 void launch(Call& call, const cudaLaunchConfig_t& config, const void* function, void** arguments) {
   device::KernelLaunch request = to_launch(call, config, function);
   request.parameters = request.kernel->pack(arguments);
-  device::submit(call.context, call.stream(config.stream), std::move(request));
+  const device::StreamRef stream = call.stream(config.stream);
+  require(stream->device == call.device(), Refusal::kInvalidHandle);
+  device::submit(call.context, stream, std::move(request));
 }
 
 // A stub's own address says nothing: the launch is where its configuration was pushed.

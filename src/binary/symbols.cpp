@@ -74,6 +74,7 @@ std::string bare_name(std::string_view function) {
     if (function.substr(index).starts_with(kUnnamed)) index += kUnnamed.size();
     const char letter = index < function.size() ? function[index] : '(';
     if (depth == 0 && letter == '(') break;
+    if (depth == 0 && function.substr(index).starts_with("::{lambda")) break;
     if (letter == '<') ++depth;
     if (depth == 0) name += letter;
     if (letter == '>') --depth;

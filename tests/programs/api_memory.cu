@@ -153,7 +153,11 @@ void peers() {
   OK(cudaMalloc(&far, 4));
   OK(cudaMemset(far, 0, 4));
   add<<<1, 1>>>(far, 5);
+  cudaStream_t far_stream;
+  OK(cudaStreamCreate(&far_stream));
   OK(cudaSetDevice(0));
+  add<<<1, 1, 0, far_stream>>>(far, 100);
+  EXPECT_STATUS(cudaErrorInvalidResourceHandle, cudaGetLastError());
   OK(cudaMalloc(&near, 4));
   OK(cudaMemcpyPeer(near, 0, far, 1, 4));
   EXPECT(fetch(near) == 5);
