@@ -1,4 +1,5 @@
-// Takes over the static runtimes and closed libraries in the process: those that it starts with, and those that it opens later.
+// Takes over the static runtimes and closed libraries in the process: those that it starts with, and those that it
+// opens later.
 #include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>

@@ -17,7 +17,7 @@ struct Options {
   unsigned devices = 1;
   unsigned jobs = 1;
   std::filesystem::path cache;
-  std::filesystem::path compiler;  // gridlock-compile
+  std::filesystem::path compiler;                  // gridlock-compile
   std::shared_ptr<const schedule::Policy> policy;  // of a seeded run
   bool lazy_loading = true;
   bool blocking_launches = false;

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "engine/block.h"
 #include "support/ranges_text.h"
-
-#include <filesystem>
 
 namespace gridlock::engine {
 namespace {
