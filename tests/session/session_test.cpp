@@ -12,7 +12,9 @@ namespace gridlock::session {
 namespace {
 
 TEST(Settings, SurviveTheEnvironment) {
-  const Settings sent{"id = \"x\"\n", 2, 7, 0, Order::kAny, {"races", "leaks"}, "/a b/\xFF", "/c"};
+  const Settings sent{
+      "id = \"x\"\n",     2,           7,   0, Order::kAny, std::vector<std::string>{"hold:3", "warps"}, true,
+      {"races", "leaks"}, "/a b/\xFF", "/c"};
   for (const std::string& variable : sent.to_environment()) {
     const size_t equals = variable.find('=');
     setenv(variable.substr(0, equals).c_str(), &variable[equals + 1], 1);
