@@ -93,18 +93,18 @@ class DenseCells {
 // half is needed to find its stamps, so the CPU can fetch them while it still checks the others.
 class HalfRows {
  public:
-  [[gnu::always_inline]] static bool fit(const PerLane<uint64_t>& addresses) {
-    const auto all = Addresses::from(addresses.data());
-    const Addresses firsts{all.raw - Addresses::lane_numbers().raw * History::kWordBytes};
-    const auto is_in_page = [](uint64_t first) { return first % History::kPageBytes <= History::kPageBytes - kBytes; };
-    return (firsts.equal(firsts.shifted()) | lane_bit(0) | lane_bit(kHalf)) == kAllLanes && is_in_page(addresses[0]) &&
-           is_in_page(addresses[kHalf]);
-  }
+  static constexpr unsigned kHalf = kWarpSize / 2;
+  static constexpr uint64_t kBytes = uint64_t{kHalf} * History::kWordBytes;
 
-  [[gnu::always_inline]] HalfRows(History& history, const PerLane<uint64_t>& addresses, uint64_t address_mask)
-      : history_(history),
-        low_(half_at(history, addresses[0] & address_mask)),
-        high_(half_at(history, addresses[kHalf] & address_mask)) {}
+  // Do the addresses in each half go up by `step`?
+  [[gnu::always_inline]] static bool go_up_by(const PerLane<uint64_t>& addresses, uint64_t step) {
+    const auto all = Addresses::from(addresses.data());
+    return (all.equal({all.shifted().raw + step}) | lane_bit(0) | lane_bit(kHalf)) == kAllLanes;
+  }
+  static bool is_in_one_page(uint64_t first) { return first % History::kPageBytes <= History::kPageBytes - kBytes; }
+
+  [[gnu::always_inline]] HalfRows(History& history, uint64_t low, uint64_t high)
+      : history_(history), low_(half_at(history, low)), high_(half_at(history, high)) {}
 
   [[nodiscard]] bool is_split() const { return low_.page->split || high_.page->split; }
   [[nodiscard]] bool overlap() const {
@@ -123,8 +123,6 @@ class HalfRows {
   }
 
  private:
-  static constexpr unsigned kHalf = kWarpSize / 2;
-  static constexpr uint64_t kBytes = uint64_t{kHalf} * History::kWordBytes;
   static constexpr std::array<Stamp, kHalf> kNone{};
 
   struct Half {

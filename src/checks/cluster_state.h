@@ -31,6 +31,7 @@ struct ClusterState {
 
   const std::vector<Role>* roles = nullptr;
   std::vector<BlockOrder> blocks;  // by rank
+  uint32_t shared_end = 0;
   History shared;
   ReadLog unjudged;         // empty unless `shared` is
   Flags flags;              // in shared memory

@@ -53,8 +53,8 @@ class Comparison {
   }
 
   // Does what `compare` would, for a thread's plain access. Returns false, with nothing done, if that takes more than
-  // the history's marks.
-  [[gnu::always_inline]] bool try_by_marks(HalfRows cells, LaneMask places) {
+  // the history's marks. With `repeats`, other lanes reach these words too.
+  [[gnu::always_inline]] bool try_by_marks(HalfRows cells, LaneMask places, bool repeats) {
     if (cells.is_split()) return false;
     const Stamps written = cells.load(History::kWrite, floor_.era);
     const Stamps older = cells.load(History::kOlder, floor_.era);
@@ -67,7 +67,8 @@ class Comparison {
     Stamps recent_worth{};
     if (!are_known_reads(older, places, older_worth) || !are_known_reads(recent, places, recent_worth)) return false;
     const LaneMask demoted = ~older_worth.at_least(recent_worth);
-    if (cells.overlap() && (record_.writes || (places & ~demoted & ~older_worth.at_least(kOtherLane)) != 0))
+    if ((repeats || cells.overlap()) &&
+        (record_.writes || (places & ~demoted & ~older_worth.at_least(kOtherLane)) != 0))
       return false;
     cells.store(record_.writes ? History::kWrite : History::kRecent, places, own_);
     cells.store(History::kOlder, demoted, recent);
@@ -220,8 +221,17 @@ bool are_in_scope(const Timeline& timeline, const Record& one, const Record& oth
 
 GRIDLOCK_VECTORISED bool try_plain_words(const Visit& visit, const PerLane<uint64_t>& addresses, uint64_t address_mask,
                                          LaneMask lanes) {
-  return HalfRows::fit(addresses) &&
-         Comparison(visit, Stamps::lane_numbers()).try_by_marks({visit.history, addresses, address_mask}, lanes);
+  constexpr unsigned kHalf = HalfRows::kHalf;
+  const auto try_from = [&](uint64_t back, LaneMask places, bool repeats) __attribute__((always_inline)) {
+    const uint64_t low = (addresses[0] & address_mask) - back;
+    const uint64_t high = (addresses[kHalf] & address_mask) - back;
+    if (!HalfRows::is_in_one_page(low) || !HalfRows::is_in_one_page(high)) return false;
+    return Comparison(visit, Stamps::lane_numbers()).try_by_marks({visit.history, low, high}, places, repeats);
+  };
+  if (HalfRows::go_up_by(addresses, kWord)) return try_from(0, lanes, false);
+  // If each half reaches one word, its last lane stands for it, at the end of a row.
+  return lanes == kAllLanes && HalfRows::go_up_by(addresses, 0) &&
+         try_from(HalfRows::kBytes - kWord, lane_bit(kHalf - 1) | lane_bit(kWarpSize - 1), true);
 }
 
 GRIDLOCK_VECTORISED void compare_lanes(const Visit& visit, const PerLane<uint64_t>& addresses, uint64_t address_mask,

@@ -15,11 +15,12 @@ constexpr uint32_t kManyRecords = (uint32_t{1} << (32 - kRecordShift)) / 4;
 constexpr size_t kRecordsPerPlane = 64;
 
 // Calls `visit(stamps, places, record)` for each record that a plane's stamps refer to, and stores what it leaves.
-// Neighbours mostly share one.
+// Neighbours mostly share one. Stamps below `floor` are cleared.
 [[gnu::always_inline]] inline void for_each_record(Stamp* plane, Stamp floor, auto visit) {
   for (size_t word = 0; word < History::kPageWords; word += kWarpSize) {
     auto stamps = Vector<Stamp>::from(plane + word);
     const Vector<Stamp> records{stamps.raw >> kRecordShift};
+    stamps.set(~stamps.at_least(floor), 0);
     for (LaneMask left = stamps.at_least(floor); left != 0;) {
       const uint32_t record = plane[word + first_lane(left)] >> kRecordShift;
       const LaneMask alike = records.equal(record);
@@ -28,6 +29,15 @@ constexpr size_t kRecordsPerPlane = 64;
     }
     stamps.store(kAllLanes, plane + word);
   }
+}
+
+// The lowest from `first` on that the plane refers to, or `limit` if that is lower.
+GRIDLOCK_VECTORISED uint32_t oldest_record(const Stamp* plane, uint32_t first, uint32_t limit) {
+  Vector<Stamp>::Raw least(limit - first);
+  // Those before `first` wrap round.
+  for (size_t word = 0; word < History::kPageWords; word += kWarpSize)
+    least = __builtin_elementwise_min(least, (Vector<Stamp>::from(plane + word).raw >> kRecordShift) - first);
+  return first + __builtin_reduce_min(least);
 }
 
 GRIDLOCK_VECTORISED void mark_records(Stamp* plane, uint32_t first, uint32_t* numbers) {
@@ -83,25 +93,47 @@ void History::clear() {
   collect_at_ = few_;
 }
 
-// Drops the records that no stamp refers to any more, and renumbers the others in order.
+// Drops records that no stamp refers to any more.
 void History::collect() {
-  const auto due = [&] { return std::min<size_t>(stamps_.size() * kRecordsPerPlane, 2 * kManyRecords); };
-  if (records_.size() < due()) {
-    collect_at_ = due();
+  const size_t due = std::min<size_t>(stamps_.size() * kRecordsPerPlane, 2 * kManyRecords);
+  if (records_.size() < due) {
+    collect_at_ = due;
+    // Room that is never used costs nothing, but moving a large table would double it for a moment.
+    if (records_.capacity() < 2 * due) records_.reserve(8 * due);
     return;
   }
+  if (!try_to_drop_oldest(std::max(due, records_.size() / 2) * 3 / 4)) compact();
+  collect_at_ = std::clamp<size_t>(records_.size() + due, few_, 2 * kManyRecords);
+  if (records_.size() > kManyRecords) clear();
+}
+
+// Launches that go over the same memory again leave the oldest records unused, and those go without renumbering.
+bool History::try_to_drop_oldest(size_t wanted) {
+  uint32_t oldest = end_;
+  for (const Stamp* plane : stamps_) {
+    oldest = oldest_record(plane, first_, oldest);
+    if (oldest - first_ < wanted) return false;
+  }
+  if (oldest >= kManyRecords || end_ - oldest > kManyRecords) return false;
+  records_.erase(records_.begin(), records_.begin() + (oldest - first_));
+  first_ = oldest;
+  for (uint32_t& mark : marks_) mark = std::max(mark, first_);
+  return true;
+}
+
+// Keeps the records in use, and numbers them in order from 1.
+void History::compact() {
   std::vector<uint32_t> numbers(records_.size() + 1);
   for (Stamp* plane : stamps_) mark_records(plane, first_, numbers.data());
   uint32_t kept = 0;
   for (uint32_t index = 0; index < numbers.size(); ++index) {
-    if (std::exchange(numbers[index], first_ + kept) != 0) records_[kept++] = records_[index];
+    if (std::exchange(numbers[index], 1 + kept) != 0) records_[kept++] = records_[index];
   }
   for (uint32_t& mark : marks_) mark = numbers[mark - first_];
-  end_ = first_ + kept;
-  records_.resize(kept);
   for (Stamp* plane : stamps_) renumber(plane, first_, numbers.data());
-  collect_at_ = std::clamp<size_t>(kept + due(), few_, 2 * kManyRecords);
-  if (kept > kManyRecords) clear();
+  records_.resize(kept);
+  first_ = 1;
+  end_ = first_ + kept;
 }
 
 }  // namespace gridlock::checks

@@ -111,6 +111,8 @@ class History {
   Group& find_group(uint64_t number);
   Stamp* new_stamps();
   void collect();
+  bool try_to_drop_oldest(size_t wanted);
+  void compact();
 
   StampPool* pool_;
   std::unordered_map<uint64_t, Group> groups_;

@@ -24,20 +24,22 @@ Record record_of(const BlockOrder& order, uint32_t warp, const engine::Accesses&
           static_cast<uint8_t>(warp), accesses.access.scope, strong,      accesses.writes};
 }
 
-GRIDLOCK_VECTORISED void keep_low_halves(const PerLane<uint64_t>& from, PerLane<uint32_t>& into) {
-  const Vector<uint32_t> halves{
-      __builtin_convertvector(Vector<uint64_t>::from(from.data()).raw, Vector<uint32_t>::Raw)};
-  halves.store(kAllLanes, into.data());
+GRIDLOCK_VECTORISED void narrow(const PerLane<uint64_t>& from, unsigned shift, PerLane<uint16_t>& into) {
+  const auto shifted = Vector<uint64_t>::from(from.data()).raw >> shift;
+  Vector<uint16_t>{__builtin_convertvector(shifted, Vector<uint16_t>::Raw)}.store(kAllLanes, into.data());
 }
 
 bool try_to_log(ClusterState& state, uint32_t warp, const engine::Accesses& accesses) {
   const bool is_plain_read = !accesses.writes && accesses.access.order == Order::kWeak && accesses.rows != nullptr;
   if (!is_plain_read || !state.shared.empty() || state.blocks.size() > 1 || state.unjudged.is_full()) return false;
+  if (!ReadLog::can_hold(accesses.bytes, state.shared_end)) return false;
   ReadLog::Read& read = state.unjudged.add();
-  keep_low_halves(accesses.addresses, read.addresses);
-  read.record = record_of(state.blocks[0], warp, accesses, kThreads, false);
+  read.site = accesses.site;
+  read.time = state.blocks[0].now();
+  read.warp = warp;
   read.bytes = accesses.bytes;
   read.lanes = accesses.lanes;
+  narrow(accesses.addresses, ReadLog::low_zeros(accesses.bytes), read.addresses);
   return true;
 }
 
@@ -89,9 +91,10 @@ class Races::Touch final : ConflictHandler {
   [[gnu::noinline]] void judge_logged_reads() {
     for (const ReadLog::Read& read : state_.unjudged.reads()) {
       PerLane<uint64_t> addresses;
-      std::ranges::copy(read.addresses, addresses.begin());
-      compare_lanes(visit_to(state_.shared, read.record), addresses, low_bits(abi::kSharedRankShift), read.bytes,
-                    read.lanes);
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        addresses[lane] = uint64_t{read.addresses[lane]} << ReadLog::low_zeros(read.bytes);
+      const Record record{order_.task().number, order_.index(), read.time, read.site, kThreads, read.warp};
+      compare_lanes(visit_to(state_.shared, record), addresses, ~uint64_t{0}, read.bytes, read.lanes);
     }
     state_.unjudged.clear();
   }

@@ -25,6 +25,7 @@ void Races::cluster_began(const engine::Cluster& cluster) {
   const auto [roles, fresh] = roles_.try_emplace(&grid.program());
   if (fresh) roles->second = find_roles(grid.info());
   state->roles = &roles->second;
+  state->shared_end = grid.shared_end();
   state->blocks.resize(cluster.blocks().size());
   for (const engine::Block& block : cluster.blocks()) {
     state->blocks[rank_of(block)].reset(*task, task->grid.index_of(block.place()),

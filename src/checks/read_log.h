@@ -1,8 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
-#include "checks/record.h"
+#include "support/lanes.h"
 
 namespace gridlock::checks {
 
@@ -13,11 +14,17 @@ class ReadLog {
   struct Read {
     // NOLINTNEXTLINE(modernize-use-equals-default): that would zero it, which costs as much as filling it in
     Read() {}
-    PerLane<uint32_t> addresses;
-    Record record;
-    uint32_t bytes;
+    PerLane<uint16_t> addresses;  // without their `low_zeros`
+    uint32_t site;
+    uint32_t time;
     LaneMask lanes;
+    uint8_t warp;
+    uint8_t bytes;
   };
+
+  // A read is kept small, so that the log stays in the CPU's first cache.
+  static unsigned low_zeros(uint32_t bytes) { return bytes >= sizeof(uint32_t) ? 2 : 0; }
+  static bool can_hold(uint32_t bytes, uint32_t shared_end) { return shared_end >> low_zeros(bytes) < 1U << 16; }
 
   [[nodiscard]] bool is_full() const { return reads_.size() == kMostReads; }
   Read& add() { return reads_.emplace_back(); }

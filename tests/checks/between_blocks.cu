@@ -387,3 +387,33 @@ CASE(race, reader_two_launches_ago) {
   gather_from<<<1, 32, 0, streams[0]>>>(out, data + 512, 1);
   gather_from<<<1, 1, 0, streams[!fixed]>>>(data + 9, ones, 0);
 }
+
+__global__ void add_one(int* data) { ++data[blockIdx.x * blockDim.x + threadIdx.x]; }
+
+// Enough launches for their records to be collected, by both ways of doing that.
+CASE(race, many_launches_ago) {
+  int *data = zeros(), *other = zeros();
+  cudaStream_t streams[2];
+  for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+  for (int launch = 0; launch < 60; ++launch) {
+    if (launch == 30) add_one<<<1, 32, 0, streams[0]>>>(other);
+    add_one<<<kWords / 256, 256, 0, streams[0]>>>(data);
+  }
+  add_one<<<1, 32, 0, streams[!fixed]>>>(other);
+}
+
+__global__ void reuse_top_of_shared(bool fixed, int* out, int words) {
+  extern __shared__ int large[];
+  int* top = large + words - blockDim.x;
+  top[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = top[blockDim.x - 1 - threadIdx.x];
+  if (fixed) __syncthreads();
+  top[threadIdx.x] = 0;
+}
+
+CASE(race, top_of_large_shared_memory) {
+  constexpr int kBytes = 200 << 10;
+  cudaFuncSetAttribute(reuse_top_of_shared, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes);
+  reuse_top_of_shared<<<1, 64, kBytes>>>(fixed, zeros(), kBytes / sizeof(int));
+}

@@ -328,3 +328,17 @@ KERNEL(race, next_job_taken_early, 4, 64) {
     SYNC_IF_FIXED();
   }
 }
+
+// Only the lane that writes is left in the word's latest stamp.
+KERNEL(race, half_warps_read_a_word_each, 1, 32) {
+  int sum = 0;
+#pragma unroll 1
+  for (int turn = 0; turn < 3; ++turn) {
+    sum += data[100 + t / 16 * 50];
+    out[t] = sum;
+  }
+  if (fixed) __syncwarp();
+  if (t == 15) data[100] = sum + 1;
+}
+
+KERNEL(race, half_warps_write_one_row, 1, 32) { data[t < 16 ? t : t - !fixed] = t + 1; }
