@@ -4,6 +4,8 @@
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include "codegen/rows.h"
+
 namespace gridlock::codegen {
 namespace {
 
@@ -212,55 +214,6 @@ Parts gather_active(Emitter& e, Scattered lanes, Elements elements) {
   e.SetInsertPoint(many);
   return join_paths(e, few, {one_by_one}, {gather_all(e, lanes, elements)})[0];
 }
-
-// Indices that are clamped, wrapped or divided defeat the analysis, yet in most warps they are neighbours.
-class Rows {
- public:
-  static constexpr unsigned kLanes = 16;
-
-  static bool are_worth_a_test(Emitter& e, Scattered lanes, Elements elements) {
-    return lanes.often_in_rows && elements.count == 1 && elements.bytes() % lanes.scale == 0 &&
-           e.unit.masks_stores(elements.bytes());
-  }
-
-  // Goes on where the active lanes of each half of the warp are neighbours in memory; elsewhere, at `apart`.
-  Rows(Emitter& e, Scattered lanes, Elements elements, BasicBlock* apart) : e_(e), type_(elements.type) {
-    PerLane<int64_t> steps;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) steps[lane] = lane % kLanes * elements.bytes() / lanes.scale;
-    Parts firsts;
-    for (unsigned first = 0; first < kWarpSize; first += kLanes) {
-      Value* index = e.CreateExtractElement(lanes.indices, first);
-      firsts.push_back(e.splat(index, kLanes));
-      pointers_.push_back(lanes.pointer(e, index));
-    }
-    Value* expected = e.CreateAdd(e.concatenate(firsts), e.numbers(lanes.indices->getType()->getScalarType(), steps));
-    BasicBlock* together = e.new_block();
-    e.CreateCondBr(e.CreateIsNull(e.active_where(e.CreateICmpNE(lanes.indices, expected))), together, apart);
-    e.SetInsertPoint(together);
-  }
-
-  Value* load() {
-    llvm::Type* type = Emitter::vector_type(type_, kLanes);
-    Parts rows;
-    for (unsigned row = 0; row < pointers_.size(); ++row) {
-      rows.push_back(e_.CreateMaskedLoad(type, pointers_[row], kUnaligned, part(e_.to_lanes(e_.active), row),
-                                         llvm::Constant::getNullValue(type)));
-    }
-    return e_.concatenate(rows);
-  }
-
-  void store(Value* vector) {
-    for (unsigned row = 0; row < pointers_.size(); ++row)
-      e_.CreateMaskedStore(part(vector, row), pointers_[row], kUnaligned, part(e_.to_lanes(e_.active), row));
-  }
-
- private:
-  Value* part(Value* vector, unsigned row) { return e_.slice(vector, row * kLanes, kLanes); }
-
-  Emitter& e_;
-  llvm::Type* type_;
-  Parts pointers_;
-};
 
 // Scatter instructions are no quicker than this loop.
 void scatter_active(Emitter& e, Scattered lanes, Elements elements, const Parts& values) {
