@@ -58,19 +58,19 @@ void share_one_header(Kernel& kernel, const std::vector<BlockId>& entries, const
   }
 }
 
-void make_reducible_among(Kernel& kernel, const std::vector<BlockId>& blocks) {
+void make_reducible_among(Kernel& kernel, const std::vector<BlockId>& blocks, analysis::Graph& predecessors) {
   for (std::vector<BlockId>& cycle : cycles_among(kernel, blocks)) {
-    const analysis::Graph predecessors = analysis::reversed(analysis::control_flow(kernel));
     const auto outside = [&](BlockId block) { return !std::ranges::binary_search(cycle, block); };
     std::vector<BlockId> entries;
     std::ranges::copy_if(cycle, std::back_inserter(entries),
                          [&](BlockId block) { return std::ranges::any_of(predecessors[block], outside); });
     if (entries.size() > 1) {
       share_one_header(kernel, entries, predecessors);
+      predecessors = analysis::reversed(analysis::control_flow(kernel));
     } else {
       std::erase(cycle, entries[0]);
     }
-    make_reducible_among(kernel, cycle);
+    make_reducible_among(kernel, cycle, predecessors);
   }
 }
 
@@ -96,7 +96,8 @@ void merge_straight_blocks(Kernel& kernel) {
 void make_reducible(Kernel& kernel) {
   std::vector<BlockId> all(kernel.blocks.size());
   std::iota(all.begin(), all.end(), 0);
-  make_reducible_among(kernel, all);
+  analysis::Graph predecessors = analysis::reversed(analysis::control_flow(kernel));
+  make_reducible_among(kernel, all, predecessors);
 }
 
 void give_loops_one_entry_and_latch(Kernel& kernel) {
