@@ -9,7 +9,9 @@ namespace {
 
 // Standard input as a file that each run can open anew; none if it may never end, as a terminal's does not.
 Descriptor keep_input() {
-  constexpr int kMillisecondsForWriter = 100;
+  // A test runner often leaves a pipe open and never writes to it. One that has begun to flow is worth a longer wait.
+  constexpr int kMillisecondsToBegin = 100;
+  constexpr int kMillisecondsToGoOn = 10'000;
   struct stat status{};
   if (fstat(STDIN_FILENO, &status) != 0) return Descriptor();
   Descriptor input(dup(STDIN_FILENO));
@@ -21,7 +23,8 @@ Descriptor keep_input() {
   constexpr size_t kMostKept = size_t{1} << 28;
   Descriptor copy = memory_file();
   std::string piece(kPiece, '\0');
-  for (size_t kept = 0; kept < kMostKept && poll(&readable, 1, kMillisecondsForWriter) > 0;) {
+  for (size_t kept = 0;
+       kept < kMostKept && poll(&readable, 1, kept == 0 ? kMillisecondsToBegin : kMillisecondsToGoOn) > 0;) {
     const ssize_t bytes = read(STDIN_FILENO, piece.data(), piece.size());
     if (bytes <= 0 || !copy.write_all({piece.data(), static_cast<size_t>(bytes)})) break;
     kept += bytes;

@@ -35,7 +35,7 @@ void Suppressions::add(std::string_view text, std::string_view file) {
   size_t number = 0;
   for (const std::string_view whole : pieces_of(text, '\n')) {
     ++number;
-    const std::string_view line = trimmed(whole);
+    const std::string_view line = trimmed(whole.substr(0, std::min(whole.find(" #"), whole.find("\t#"))));
     if (line.empty() || line.starts_with('#')) continue;
     const size_t colon = std::min(line.find(':'), line.size());
     const std::optional<Cause> cause = cause_named(trimmed(line.substr(0, colon)));

@@ -19,6 +19,7 @@ TEST(Suppressions, MatchTheKernelOrEitherAccess) {
   EXPECT_TRUE(covers("race:vendor::*(float*)"));
   EXPECT_TRUE(covers("\xef\xbb\xbf# old code\r\n\r\n race : third_party/ \r\n"));
   EXPECT_TRUE(covers("race:legacy.cuh:120"));
+  EXPECT_TRUE(covers("race:legacy.cuh:120  # until the next release"));
   EXPECT_FALSE(covers("race:legacy.cuh:12"));
   EXPECT_FALSE(covers("race:rows*reduce"));
   EXPECT_FALSE(covers("uninit:vendor"));
