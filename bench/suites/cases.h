@@ -26,10 +26,10 @@
   X(more, heat3d)           \
   X(more, particles)        \
   X(more, median)           \
+  X(more, sobel)            \
   X(unseen, conv1d)         \
   X(unseen, layer_norm)     \
   X(unseen, hash_lookup)    \
-  X(unseen, sobel)          \
   X(unseen, nearest)        \
   X(unseen, floyd_warshall) \
   X(unseen, potential)      \

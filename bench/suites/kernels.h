@@ -20,6 +20,7 @@
 #include "more/kernels/heat3d.h"
 #include "more/kernels/median.h"
 #include "more/kernels/particles.h"
+#include "more/kernels/sobel.h"
 #include "more/kernels/softmax.h"
 #include "more/kernels/wavefront.h"
 #include "unseen/kernels/conv1d.h"
@@ -33,4 +34,3 @@
 #include "unseen/kernels/merge_sort.h"
 #include "unseen/kernels/nearest.h"
 #include "unseen/kernels/potential.h"
-#include "unseen/kernels/sobel.h"

@@ -34,11 +34,11 @@ Shape regroup(Shape shape, unsigned group, unsigned width) {
   return shape;
 }
 
-// One pure instruction, with its operands brought to a common group size.
+// One pure instruction, with its operands brought to a common group size of at most `group`.
 class Transfer {
  public:
   Transfer(const Kernel& kernel, const Instruction& instruction, std::span<const Shape> shapes,
-           std::span<const Range> ranges)
+           std::span<const Range> ranges, unsigned group)
       : op_(instruction.op),
         type_(kernel.types[instruction.results[0]]),
         operand_type_(kernel.types[instruction.operands.back()]),
@@ -46,7 +46,6 @@ class Transfer {
         operand_width_(bits(operand_type_)),
         range_(ranges[instruction.operands[0]]) {
     bool natural = true;
-    unsigned group = kWarpSize;
     for (const ValueId operand : instruction.operands) {
       given_.push_back(&shapes[operand]);
       group = std::min<unsigned>(group, shapes[operand].group);
@@ -249,7 +248,12 @@ Shape pure_shape(const Kernel& kernel, const Instruction& instruction, std::span
     return shape;
   }
   if (instruction.operands.empty()) return leaf_shape(instruction);
-  const Shape shape = Transfer(kernel, instruction, shapes, ranges).result();
+  // A block that is 24 or 48 threads wide breaks a warp into rows, which are regular only in smaller groups.
+  const bool divides = instruction.op == Op::kDivideUnsigned || instruction.op == Op::kRemainderUnsigned;
+  const unsigned smallest = divides ? Shape::kSmallestGroup : kWarpSize;
+  Shape shape = Shape::varying();
+  for (unsigned group = kWarpSize; group >= smallest && shape.kind == Kind::kVarying; group /= 2)
+    shape = Transfer(kernel, instruction, shapes, ranges, group).result();
   return type == Type::kPredicate && !shape.is_uniform() ? Shape::varying() : shape;
 }
 

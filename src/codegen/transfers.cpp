@@ -5,6 +5,7 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include "codegen/rows.h"
+#include "support/numbers.h"
 
 namespace gridlock::codegen {
 namespace {
@@ -13,6 +14,7 @@ constexpr llvm::Align kUnaligned = llvm::Align::Constant<1>();
 // Lanes are moved as one vector, and shuffled, if it is at most this many times as long as their data.
 constexpr int64_t kMostSparse = 4;
 constexpr int64_t kLongestWindow = 256;
+constexpr size_t kLongestStore = 128;  // bytes
 constexpr unsigned kFewLanes = 10;
 
 // A stretch of memory that holds the data of some neighbouring lanes.
@@ -70,20 +72,36 @@ llvm::SmallVector<int> sources_of(const Window& window, unsigned count) {
   return sources;
 }
 
+// LLVM would shuffle a mask bit by bit, so each element tests its lane's bit instead.
+Value* enabled_elements(Emitter& e, std::span<const int> sources, Value* mask) {
+  const auto apart = [](int source, int next) { return next != source + 1; };
+  if (sources[0] >= 0 && sources[0] % kWarpSize + sources.size() <= kWarpSize &&
+      std::ranges::adjacent_find(sources, apart) == sources.end())
+    return e.slice(e.to_lanes(mask), sources[0] % kWarpSize, sources.size());
+  std::vector<int64_t> bits;
+  for (const int source : sources) bits.push_back(source < 0 ? 0 : static_cast<int32_t>(1U << source % kWarpSize));
+  return e.CreateIsNotNull(e.CreateAnd(e.splat(mask, sources.size()), e.numbers(e.getInt32Ty(), bits)));
+}
+
 void store_windows(Emitter& e, const Pattern& pattern, const std::vector<Window>& windows, const Parts& values,
                    Value* mask) {
   Value* joined = e.concatenate(values);
-  Value* lanes = e.to_lanes(mask);
+  const size_t bytes = joined->getType()->getScalarSizeInBits() / 8;
   for (const Window& window : windows) {
-    const llvm::SmallVector<int> sources = sources_of(window, values.size());
-    llvm::SmallVector<int> owners;
-    for (const int source : sources) owners.push_back(source < 0 ? kWarpSize : source % kWarpSize);
-    Value* enabled = e.CreateShuffleVector(lanes, llvm::Constant::getNullValue(lanes->getType()), owners);
-    Value* data = e.CreateShuffleVector(joined, sources);
-    if (auto* known = llvm::dyn_cast<llvm::Constant>(enabled); known != nullptr && known->isAllOnesValue()) {
-      e.CreateAlignedStore(data, start_of(e, pattern, window), kUnaligned);
-    } else {
-      e.CreateMaskedStore(data, start_of(e, pattern, window), kUnaligned, enabled);
+    llvm::SmallVector<int> sources = sources_of(window, values.size());
+    // LLVM takes the mask of a vector of an odd length apart, too.
+    const size_t piece = std::min(std::bit_ceil(sources.size()), kLongestStore / bytes);
+    sources.resize(round_up(sources.size(), piece), -1);
+    for (size_t first = 0; first < sources.size(); first += piece) {
+      const llvm::ArrayRef<int> own = llvm::ArrayRef(sources).slice(first, piece);
+      Value* enabled = enabled_elements(e, {own.data(), piece}, mask);
+      Value* data = e.CreateShuffleVector(joined, own);
+      Value* start = e.at(start_of(e, pattern, window), first * bytes);
+      if (auto* known = llvm::dyn_cast<llvm::Constant>(enabled); known != nullptr && known->isAllOnesValue()) {
+        e.CreateAlignedStore(data, start, kUnaligned);
+      } else {
+        e.CreateMaskedStore(data, start, kUnaligned, enabled);
+      }
     }
   }
 }

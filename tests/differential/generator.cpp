@@ -43,6 +43,8 @@ Program random_launch(Random& random) {
                                        {16, 2, 2},
                                        {4, 4, 4},
                                        {48, 2},
+                                       {24, 5},
+                                       {40, 2, 2},
                                        {1, 40},
                                        {random.between(1, 100)},
                                        {random.between(1, 100)},

@@ -72,29 +72,6 @@ inline Case make_hash_lookup(bool small) {
   return c;
 }
 
-inline Case make_sobel(bool small) {
-  const int n = small ? 101 : 1501, passes = small ? 1 : 50;
-  Case c;
-  const std::vector<unsigned char> image = Random().bytes(n * n);
-  Buffer in = c.input(image), out = c.output(image);
-  for (int p = 0; p < passes; ++p) c.launch({blocks(n, 24), blocks(n, 10)}, {24, 10}, {in, out, n});
-  c.check = [=](const Case& done) {
-    std::vector<unsigned char> want = image;
-    for (int y = 1; y < n - 1; ++y) {
-      for (int i = y * n + 1; i < y * n + n - 1; ++i) {
-        int gx = 0, gy = 0;
-        for (int d = -1; d <= 1; ++d) {
-          gx += (2 - d * d) * (image[i + d * n + 1] - image[i + d * n - 1]);
-          gy += (2 - d * d) * (image[i + n + d] - image[i - n + d]);
-        }
-        want[i] = std::min((std::abs(gx) + std::abs(gy)) / 4, 255);
-      }
-    }
-    return done.result_is(out, want);
-  };
-  return c;
-}
-
 inline Case make_nearest(bool small) {
   const int n = small ? 500 : 30000, count = small ? 100 : 1500, k = 8;
   Case c;
