@@ -9,6 +9,7 @@
 #include "gpu/catalogue.h"
 #include "schedule/policy.h"
 #include "session/journal.h"
+#include "session/rehearsal.h"
 #include "session/settings.h"
 
 namespace gridlock::api {
@@ -29,7 +30,7 @@ std::shared_ptr<const schedule::Policy> policy_of(const session::Settings& setti
   schedule::Policy::Listener listener;
   if (settings.tells) listener = [](const schedule::Event& event) { session::Journal::instance().event(event); };
   return std::make_shared<schedule::Policy>(schedule::Schedule{*settings.seed, settings.order, settings.decisions},
-                                            listener);
+                                            listener, session::focus_of(settings));
 }
 
 device::Options options_from_environment() {

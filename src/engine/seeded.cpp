@@ -24,8 +24,20 @@ constexpr unsigned kAttemptsByCount = 6;
 // A host that can see none of the device's memory has no reason to wait for it, unless it is for a callback.
 constexpr auto kAbsenceIfWatching = 30ms;
 constexpr auto kAbsence = 300ms;
+constexpr uint64_t kForEver = UINT64_MAX;
 constexpr auto kNap = 2ms;
 constexpr auto kHeartbeat = 250ms;
+// In turns of each parked cluster again: how long a launch in focus may get nowhere before the host goes on.
+constexpr uint64_t kRoundsInFocus = 1 << 10;
+
+uint64_t hash_of(const memory::AddressSpace& memory) {
+  uint64_t hash = 0;
+  for (const memory::Allocation& allocation : memory.live()) {
+    const std::string_view bytes(reinterpret_cast<const char*>(allocation.storage), allocation.bytes);
+    hash = schedule::scramble(hash, std::hash<std::string_view>()(bytes));
+  }
+  return hash;
+}
 
 }  // namespace
 
@@ -33,7 +45,54 @@ Engine::Seeded::Seeded(Engine& engine, std::shared_ptr<const schedule::Policy> p
     : engine_(engine),
       dispatcher_(*engine.dispatcher_),
       policy_(std::move(policy)),
-      steering_(dispatcher_, *policy_, *engine.machine_) {}
+      in_force_(policy_->focus() ? policy_->plain(false) : *policy_),
+      steering_(dispatcher_, in_force_, *engine.machine_),
+      stage_(policy_->focus() ? Stage::kBefore : Stage::kPast) {}
+
+void Engine::Seeded::send(Launch launch) {
+  if (stage_ != Stage::kPast) watch_for_focus(launch);
+  steering_.send(std::move(launch));
+}
+
+// The focus takes in the launches of other streams that are ready beside the matching one.
+void Engine::Seeded::watch_for_focus(Launch& launch) {
+  if (policy_->focus()->matches(launch.program->origin().name)) stage_ = Stage::kDue;
+  ++in_focus_;
+  launch.finished = [this, finished = std::move(launch.finished)](std::optional<abi::Fault> fault) {
+    faulted_ |= fault.has_value();
+    if (--in_focus_ == 0 && stage_ == Stage::kPast) in_force_ = policy_->plain(true);
+    finished(fault);
+  };
+}
+
+// A copy of the process has no other thread, and shares what the program has mapped as shared, which only registered
+// memory can be. Observers may keep their findings until the program ends.
+bool Engine::Seeded::can_rehearse() const {
+  return !several_hosts_ && !engine_.is_observed() &&
+         std::ranges::count(engine_.machine_->memory.live(), memory::Kind::kRegistered, &memory::Allocation::kind) == 0;
+}
+
+void Engine::Seeded::enter_focus(Lock& lock) {
+  stage_ = Stage::kPast;
+  if (in_focus_ == 0) return;
+  if (!seat_) seat_ = engine_.take_seat();
+  const schedule::Focus::Rehearse rehearse = [&](const schedule::Schedule& schedule) {
+    return run_focus(lock, schedule::Policy(schedule)) ? std::optional(hash_of(engine_.machine_->memory))
+                                                       : std::nullopt;
+  };
+  policy_->focus()->reached(can_rehearse() ? rehearse : nullptr);
+  run_focus(lock, *policy_);
+}
+
+// The launches run without a break, so that a run does just what its rehearsal did. Returns whether they simply ended.
+// If not, they may be waiting for the host, and the run goes on like any other.
+bool Engine::Seeded::run_focus(Lock& lock, const schedule::Policy& policy) {
+  in_force_ = policy;
+  turns_ = 0;
+  while (in_focus_ > 0 && turns_ < kRoundsInFocus * (dispatcher_.parked().size() + 1) && advance(lock)) {
+  }
+  return in_focus_ == 0 && !faulted_;
+}
 
 bool Engine::Seeded::has_work() const {
   return !dispatcher_.grids().empty() || steering_.has_launches_on_their_way() || !engine_.posted_.empty();
@@ -45,18 +104,27 @@ void Engine::Seeded::note_progress() {
 }
 
 bool Engine::Seeded::is_copy_late() {
-  const auto describe = [&](Decision) {
-    return fmt::format("copy or memset {} lands only when the kernels beside it can do no more", copies_ + 1);
+  // Half of the late copies land in the middle of the kernels beside them.
+  const auto turns_of = [](Decision decision) { return decision.draw % 2 == 0 ? kForEver : 1 + decision.draw / 2 % 8; };
+  const auto describe = [&](Decision decision) {
+    return fmt::format("copy or memset {} lands {}", copies_ + 1,
+                       turns_of(decision) == kForEver ? "only when the kernels beside it can do no more"
+                                                      : "while the kernels beside it run");
   };
   const bool has_rivals = !dispatcher_.grids().empty() || steering_.has_launches_on_their_way();
-  if (!copy_is_late_) copy_is_late_ = has_rivals && steering_.decide(Kind::kLateCopy, {copies_}, describe);
-  return *copy_is_late_;
+  if (!turns_before_copy_) {
+    const auto decision = has_rivals ? steering_.decide(Kind::kLateCopy, {copies_}, describe) : std::nullopt;
+    turns_before_copy_ = decision ? turns_of(*decision) : 0;
+  }
+  if (*turns_before_copy_ == 0) return false;
+  --*turns_before_copy_;
+  return true;
 }
 
 bool Engine::Seeded::run_copy(Lock& lock) {
   if (engine_.posted_.empty()) return false;
   ++copies_;
-  copy_is_late_.reset();
+  turns_before_copy_.reset();
   engine_.run_posted(lock);
   return true;
 }
@@ -72,6 +140,12 @@ bool Engine::Seeded::run_turn(Lock& lock) {
 
 // False if the device has nothing to do but wait, or another thread runs it.
 bool Engine::Seeded::step(Lock& lock) {
+  if (stage_ != Stage::kDue || !is_free()) return advance(lock);
+  enter_focus(lock);
+  return true;
+}
+
+bool Engine::Seeded::advance(Lock& lock) {
   if (!is_free()) return false;
   const auto let_go = [&] {
     turns_held_ = 0;

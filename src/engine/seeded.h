@@ -12,7 +12,7 @@ class Engine::Seeded {
  public:
   Seeded(Engine& engine, std::shared_ptr<const schedule::Policy> policy);
 
-  void send(Launch launch) { steering_.send(std::move(launch)); }
+  void send(Launch launch);
   void note_host_call(Lock& lock, bool begins);
   // As Engine::work_until.
   bool work_until(Lock& lock, const std::function<bool()>& done);
@@ -22,10 +22,18 @@ class Engine::Seeded {
   [[nodiscard]] std::optional<unsigned> attempts() const;
 
  private:
+  // Of a run with a focus. One without is always kPast.
+  enum class Stage : uint8_t { kBefore, kDue, kPast };
+
   [[nodiscard]] bool has_work() const;
   [[nodiscard]] bool is_free() const { return !engine_.paused_ && engine_.running_ == 0; }
   bool step(Lock& lock);
-  [[nodiscard]] bool is_copy_late();
+  bool advance(Lock& lock);
+  void watch_for_focus(Launch& launch);
+  void enter_focus(Lock& lock);
+  bool run_focus(Lock& lock, const schedule::Policy& policy);
+  [[nodiscard]] bool can_rehearse() const;
+  [[nodiscard]] bool is_copy_late();  // counts a turn
   bool run_copy(Lock& lock);
   bool run_turn(Lock& lock);
   void catch_up(Lock& lock, uint64_t turns);
@@ -36,11 +44,16 @@ class Engine::Seeded {
   Engine& engine_;
   Dispatcher& dispatcher_;
   std::shared_ptr<const schedule::Policy> policy_;
+  schedule::Policy in_force_;  // outside its focus, the plain one
   Steering steering_;
   std::unique_ptr<Seat> seat_;
 
+  Stage stage_;
+  uint64_t in_focus_ = 0;  // unfinished launches that were ready when the focus began
+  bool faulted_ = false;   // one of them
+
   uint64_t copies_ = 0;
-  std::optional<bool> copy_is_late_;
+  std::optional<uint64_t> turns_before_copy_;
   uint64_t progress_ = 0;
   uint64_t turns_ = 0;     // since that progress
   unsigned attempts_ = 0;  // to prove a hang, likewise

@@ -21,7 +21,9 @@ struct Trial : supervisor::Result {
   Clock::duration took{};
 
   [[nodiscard]] bool passed() const { return report.outcome() == report::Outcome::kPass; }
-  [[nodiscard]] bool failed_by_itself() const { return passed() && report.program_exit != 0; }
+  [[nodiscard]] bool succeeded() const { return passed() && report.program_exit == 0; }
+  // A run that was ended for an allowed hang has no status, and neither succeeds nor fails.
+  [[nodiscard]] bool failed_by_itself() const { return passed() && report.program_exit.value_or(0) != 0; }
 };
 
 // Runs a program under one schedule after another, several at a time. Each run gets the same input, and its output is

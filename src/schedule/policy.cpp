@@ -53,13 +53,18 @@ Temper random_temper(uint64_t salt) {
 
 std::string Decision::name() const { return fmt::format("{}:{:06x}", name_of(kind), draw >> 40); }
 
-Policy::Policy(const Schedule& schedule, Listener listener)
+Policy::Policy(const Schedule& schedule, Listener listener, std::optional<Focus> focus)
     : salt_(scramble(scramble(schedule.seed, 0), static_cast<uint64_t>(schedule.order))),
       temper_(harsh_temper(schedule.seed).value_or(random_temper(salt_))),
-      listener_(std::move(listener)) {
+      listener_(std::move(listener)),
+      focus_(std::move(focus)) {
   if (schedule.decisions) only_.emplace(schedule.decisions->begin(), schedule.decisions->end());
   if (schedule.order == Order::kAny) return;
   for (const Kind kind : {Kind::kPlacement, Kind::kOvertake}) temper_.chances[static_cast<size_t>(kind)] = 0;
+}
+
+Policy Policy::plain(bool tells) const {
+  return Policy({.decisions = std::vector<std::string>()}, tells ? listener_ : nullptr);
 }
 
 std::optional<Decision> Policy::decide(Kind kind, std::initializer_list<uint64_t> place, uint64_t rarity) const {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "schedule/arrangement.h"
+#include "schedule/focus.h"
 #include "schedule/schedule.h"
 
 namespace gridlock::schedule {
@@ -23,7 +24,11 @@ class Policy {
  public:
   using Listener = std::function<void(const Event&)>;
 
-  explicit Policy(const Schedule& schedule, Listener listener = {});
+  explicit Policy(const Schedule& schedule, Listener listener = {}, std::optional<Focus> focus = {});
+
+  [[nodiscard]] const std::optional<Focus>& focus() const { return focus_; }
+  // One that takes no decision. It has the same listener, if it `tells`.
+  [[nodiscard]] Policy plain(bool tells) const;
 
   // Whether to depart from the plain schedule at `place`. That is `rarity` times less likely than is usual for its
   // kind.
@@ -54,6 +59,7 @@ class Policy {
   Temper temper_;
   std::optional<std::set<std::string, std::less<>>> only_;
   Listener listener_;
+  std::optional<Focus> focus_;
 };
 
 }  // namespace gridlock::schedule

@@ -40,11 +40,13 @@ Journal& Journal::instance() {
 }
 
 void Journal::finding(const report::Finding& finding) {
+  if (ends_at_finding_) _exit(EXIT_FAILURE);
   if (post(mailbox_.get(), Topic::kFinding, encode(finding)) != nullptr) return;
   report::Console().print(finding, report::Role::kFinding);
 }
 
 void Journal::note(const report::Finding& note) {
+  if (ends_at_finding_) _exit(EXIT_FAILURE);
   if (post(mailbox_.get(), Topic::kNote, encode(note)) != nullptr) return;
   report::Console().print(note, report::Role::kNote);
 }

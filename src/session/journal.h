@@ -25,6 +25,9 @@ class Journal : public report::Sink {
 
   void event(const schedule::Event& event);
 
+  // For a copy of the process whose findings do not count: from now on, a finding or note only ends it.
+  void end_at_first_finding() { ends_at_finding_ = true; }
+
   // Starts a thread that calls `describe` whenever the supervisor asks where things stand (--time-limit, Ctrl-C).
   // It has two seconds to answer, with nothing if the device is idle. Call this once, at the first launch.
   void answer_with(std::function<std::optional<report::Finding>()> describe);
@@ -37,6 +40,7 @@ class Journal : public report::Sink {
   ~Journal() override;
 
   std::unique_ptr<Mailbox> mailbox_;  // null without a supervisor
+  bool ends_at_finding_ = false;
 };
 
 }  // namespace gridlock::session

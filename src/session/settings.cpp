@@ -15,6 +15,8 @@ void for_each_schedule_field(auto& settings, auto visit) {
   visit("GRIDLOCK_ORDER", settings.order);
   visit("GRIDLOCK_DECISIONS", settings.decisions);
   visit("GRIDLOCK_TELLS", settings.tells);
+  visit("GRIDLOCK_KERNEL", settings.kernel);
+  visit("GRIDLOCK_REHEARSALS", settings.rehearsals);
 }
 
 void for_each_field(auto& settings, auto visit) {
@@ -36,6 +38,12 @@ std::string to_text(const std::optional<std::vector<std::string>>& decisions) {
   return decisions ? schedule::decisions_text(*decisions) : "";
 }
 std::string to_text(const std::vector<std::string>& words) { return fmt::to_string(fmt::join(words, ",")); }
+std::string to_text(const std::vector<schedule::Schedule>& schedules) {
+  std::vector<std::string> words;
+  words.reserve(schedules.size());
+  for (const schedule::Schedule& one : schedules) words.push_back(fmt::format("{}:{}", one.seed, name_of(one.order)));
+  return to_text(words);
+}
 
 auto appender(std::vector<std::string>& variables) {
   return [&](const char* name, const auto& field) { variables.push_back(fmt::format("{}={}", name, to_text(field))); };
@@ -74,6 +82,15 @@ bool parse(std::string_view text, Order& order) {
 
 bool parse(std::string_view text, std::vector<std::string>& words) {
   for (const std::string_view word : pieces_of(text, ',')) words.emplace_back(word);
+  return true;
+}
+
+bool parse(std::string_view text, std::vector<schedule::Schedule>& schedules) {
+  for (const std::string_view word : pieces_of(text, ',')) {
+    const size_t colon = word.find(':');
+    const std::optional<uint64_t> seed = whole_number<uint64_t>(word.substr(0, colon));
+    if (!seed || !parse(word.substr(colon + 1), schedules.emplace_back(schedule::Schedule{*seed}).order)) return false;
+  }
   return true;
 }
 

@@ -21,6 +21,8 @@ struct Settings {
   Order order = Order::kIndex;
   std::optional<std::vector<std::string>> decisions;  // as in schedule::Schedule
   bool tells = false;                                 // whether a seeded run journals its events
+  std::string kernel;                                 // the pattern of a seeded run's schedule::Focus, if it has one
+  std::vector<schedule::Schedule> rehearsals;         // to try at that focus; only their seeds and orders
   std::vector<std::string> checks;                    // "races", "uninit", "leaks"
   std::filesystem::path cache;                        // a folder private to the user
   std::filesystem::path compiler;                     // gridlock-compile
@@ -29,7 +31,7 @@ struct Settings {
   static Settings from_environment();
   // As NAME=VALUE.
   [[nodiscard]] std::vector<std::string> to_environment() const;
-  // Only the fields from `seed` to `tells`.
+  // Only the fields from `seed` to `rehearsals`.
   [[nodiscard]] std::vector<std::string> schedule_environment() const;
 
   bool operator==(const Settings&) const = default;

@@ -24,12 +24,17 @@ Command with_variable(Command command, std::string variable) {
 }  // namespace
 
 Plan with_schedule(Plan plan, const schedule::Schedule& schedule, bool tells) {
-  const session::Settings settings{
-      .seed = schedule.seed, .order = schedule.order, .decisions = schedule.decisions, .tells = tells};
+  const session::Settings settings{.seed = schedule.seed,
+                                   .order = schedule.order,
+                                   .decisions = schedule.decisions,
+                                   .tells = tells,
+                                   .kernel = plan.kernel,
+                                   .rehearsals = plan.rehearsals};
   std::ranges::move(settings.schedule_environment(), std::back_inserter(plan.command.variables));
   std::vector<std::string> words{"--seed", std::to_string(schedule.seed), "--order",
                                  std::string(name_of(schedule.order))};
   if (schedule.decisions) words.insert(words.end(), {"--decisions", schedule::decisions_text(*schedule.decisions)});
+  if (!plan.kernel.empty()) words.push_back("--kernel=" + plan.kernel);
   std::vector<std::string>& replay = plan.journal.replay;
   replay.insert(std::ranges::find(replay, "--"), words.begin(), words.end());
   return plan;

@@ -15,6 +15,9 @@ struct Plan {
   Command command;
   session::Collector::Options journal;
   std::optional<std::chrono::duration<double>> time_limit;
+  // For a run under a seed, as in session::Settings.
+  std::string kernel;
+  std::vector<schedule::Schedule> rehearsals;
 };
 
 // The same run under a seed. If it `tells`, its result has events.

@@ -46,6 +46,7 @@ void require_a_gpu(const std::vector<explore::Target>& targets) {
 std::vector<explore::Target> plan_targets(const Options& options, const std::vector<std::string>& program) {
   const std::vector<gpu::Gpu> gpus = gpu::find_gpus(options.gpu);
   const std::vector<std::string_view> typed = pieces_of(options.gpu, ',');
+  const std::string kernel = kernel_pattern(options);
   std::vector<explore::Target> targets;
   for (size_t index = 0; index < gpus.size(); ++index) {
     ProgramOptions own = options;
@@ -54,6 +55,7 @@ std::vector<explore::Target> plan_targets(const Options& options, const std::vec
     try {
       target.gpu = chosen_gpu(own);
       target.plan = plan_run(own, target.gpu, program);
+      target.plan.kernel = kernel;
     } catch (const InputError& error) {
       target.refusal = error.what();
     }
@@ -88,6 +90,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   console.progress("looking for the simplest schedule of each failure");
   report::Report report = conclude(runner, targets, budget);
   console.progress("");
+  require_matching_kernel(options, report);
 
   for (const report::Finding& finding : report.findings()) console.print(finding, report::Role::kFinding);
   for (const report::Finding& note : report.notes()) console.print(note, report::Role::kNote);

@@ -32,8 +32,10 @@ supervisor::Result run_to_end(const supervisor::Plan& plan) {
 int run(const Options& options, const std::vector<std::string>& program) {
   const gpu::Gpu gpu = chosen_gpu(options);
   const std::optional<schedule::Schedule> schedule = schedule_of(options);
+  const std::string kernel = kernel_pattern(options);
   const ReportFiles files(options);
   supervisor::Plan plan = plan_run(options, gpu, program);
+  plan.kernel = kernel;
   if (schedule) plan = with_schedule(std::move(plan), *schedule);
   report::Console console;
   plan.journal.console = &console;
@@ -42,6 +44,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   report::Report& report = result.report;
   console.progress("");
   report.gpu = gpu.id;
+  require_matching_kernel(options, report);
   say_if_no_kernel_ran(report, console);
   files.write(report);
 
@@ -58,6 +61,7 @@ Action define_run(CLI::App& verb, const std::vector<std::string>& program) {
                   "Take only these of the seed's decisions, as a replay command lists them")
       ->type_name("LIST")
       ->needs("--seed");
+  verb.get_option("--kernel")->needs("--seed");
   return [options, &program] { return run(*options, program); };
 }
 

@@ -1,9 +1,15 @@
 #include "tools/run_options.h"
 
+#include <fmt/format.h>
+
 #include <CLI/App.hpp>
+#include <algorithm>
+#include <set>
 
 #include "gpu/catalogue.h"
 #include "report/json.h"
+#include "schedule/focus.h"
+#include "support/error.h"
 #include "support/text.h"
 
 namespace gridlock::tools {
@@ -54,6 +60,8 @@ void add_run_options(CLI::App& verb, RunOptions& options) {
           "Place blocks in index order, as NVIDIA's GPUs do; or blocks and ready grids in any order, as CUDA allows")
       ->type_name("index|any")
       ->check(CLI::IsMember({"index", "any"}).description(""));
+  verb.add_option("--kernel", options.kernel, "Vary the schedule only in the first launch of a kernel that matches")
+      ->type_name("REGEX");
   verb.add_option("--check", options.checks, "Also look for races, uninit, leaks, or all")
       ->type_name("LIST")
       ->delimiter(',')
@@ -79,6 +87,22 @@ ReportFiles::ReportFiles(const RunOptions& options) {
 
 void ReportFiles::write(const report::Report& report) const {
   if (json_) json_->write(report::to_json_text(report));
+}
+
+std::string kernel_pattern(const RunOptions& options) {
+  if (options.kernel) schedule::kernel_matcher(*options.kernel);
+  return options.kernel.value_or("");
+}
+
+void require_matching_kernel(const RunOptions& options, const report::Report& report) {
+  constexpr size_t kMostNamed = 8;
+  if (!options.kernel || report.outcome() != report::Outcome::kPass) return;
+  std::set<std::string> kernels;
+  for (const auto& [like, count] : report.launches()) kernels.insert(like.kernel);
+  if (kernels.empty() || std::ranges::any_of(kernels, schedule::kernel_matcher(*options.kernel))) return;
+  const auto last = std::next(kernels.begin(), static_cast<ptrdiff_t>(std::min(kernels.size(), kMostNamed)));
+  throw InputError(fmt::format("--kernel '{}' matches no kernel that the program launched: {}{}", *options.kernel,
+                               fmt::join(kernels.begin(), last, ", "), last == kernels.end() ? "" : " and more"));
 }
 
 bool say_if_no_kernel_ran(report::Report& report, report::Console& console) {

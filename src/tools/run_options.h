@@ -12,6 +12,7 @@ namespace gridlock::tools {
 struct RunOptions : ProgramOptions {
   std::optional<uint64_t> seed;
   std::optional<schedule::Order> order;
+  std::optional<std::string> kernel;
   std::string report;
 };
 
@@ -28,6 +29,11 @@ class ReportFiles {
  private:
   std::optional<OutputFile> json_;
 };
+
+// The pattern of --kernel, or an empty one. Throws InputError if it is malformed.
+std::string kernel_pattern(const RunOptions& options);
+// Throws InputError if the run passed, and launched kernels, but none that --kernel names.
+void require_matching_kernel(const RunOptions& options, const report::Report& report);
 
 // Returns whether none did.
 bool say_if_no_kernel_ran(report::Report& report, report::Console& console);

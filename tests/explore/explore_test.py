@@ -73,6 +73,13 @@ class Failures(Case):
     def test_streams_race(self) -> None:
         self.assertEqual(self.failure(TIMING, "streams", status=121)["cause"], "schedule-dependent")
 
+    def test_a_copy_lands_during_and_after_a_kernel_of_another_stream(self) -> None:
+        report = self.gridlock("explore", "--runs", "60", TIMING, "memset", status=120)
+        self.assertEqual([finding["cause"] for finding in report["findings"]], ["no-signal", "schedule-dependent"])
+
+    def test_an_allowed_hang_is_no_failure_of_the_program(self) -> None:
+        self.gridlock("explore", "--allow", "no-signal", "--runs", "24", TIMING, "locks")
+
     def test_lanes_part_only_from_volta_on(self) -> None:
         self.failure("--gpu", "v100", TIMING, "lanes", status=121)
         self.gridlock("explore", "--gpu", "p100", "--runs", "24", TIMING, "lanes")
@@ -84,6 +91,23 @@ class Failures(Case):
         self.assertEqual(self.gridlock("explore", "--order", "index", *options)["notes"], [])
         self.assertEqual(self.failure("--order", "any", *options, status=120)["cause"], "residency")
         self.assertIn("out of index order", self.done.stderr)
+
+
+class OneLaunch(Case):
+    def test_its_failures_are_found_and_replay(self) -> None:
+        hang = self.failure("--kernel", "cross_", TIMING, "locks", status=120)
+        self.gridlock(*hang["replay"][1:], status=120)
+        result = self.failure("--kernel", "lose", TIMING, "lost-update", status=121)
+        self.gridlock(*result["replay"][1:], status=3)
+
+    def test_waiting_for_the_host_is_no_hang(self) -> None:
+        for program in ("mailbox", "poll"):
+            self.assertEqual(len(self.gridlock("explore", "--kernel", ".", "--runs", "6", TIMING, program)["runs"]), 6)
+
+    def test_a_bad_pattern(self) -> None:
+        for pattern, reason in (("(", "regular expression"), ("absent", "cross_locks")):
+            self.gridlock("explore", "--kernel", pattern, TIMING, "locks", status=125)
+            self.assertIn(reason, self.done.stderr)
 
 
 class Gpus(Case):

@@ -76,6 +76,16 @@ void race_streams() {
   consume<<<1, 1, 0, streams[1]>>>();
 }
 
+// The event that would keep the kernel behind the memset is missing.
+void clear_beside_kernel() {
+  cudaStream_t streams[2];
+  for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+  void* counters = nullptr;
+  cudaGetSymbolAddress(&counters, words);
+  cudaMemsetAsync(counters, 0, sizeof words, streams[0]);
+  meet<<<4, 1, 0, streams[1]>>>();
+}
+
 void talk_without_cuda() {
   volatile int* mailbox = nullptr;
   cudaMallocManaged(const_cast<int**>(&mailbox), sizeof *mailbox);
@@ -102,6 +112,7 @@ int main(int argc, char** argv) {
   if (name == "reset") reset_too_soon<<<4, 1>>>();
   if (name == "lanes") forget_syncwarp<<<1, 32>>>();
   if (name == "streams") race_streams();
+  if (name == "memset") clear_beside_kernel();
   if (name == "chain") wait_for_predecessor<<<256, 1, kShared>>>();
   if (name == "meet") meet<<<100, 1, kShared>>>();
   if (name == "mailbox") talk_without_cuda();

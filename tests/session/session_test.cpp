@@ -12,9 +12,18 @@ namespace gridlock::session {
 namespace {
 
 TEST(Settings, SurviveTheEnvironment) {
-  const Settings sent{
-      "id = \"x\"\n",     2,           7,   0, Order::kAny, std::vector<std::string>{"hold:3", "warps"}, true,
-      {"races", "leaks"}, "/a b/\xFF", "/c"};
+  const Settings sent{.gpu = "id = \"x\"\n",
+                      .devices = 2,
+                      .jobs = 7,
+                      .seed = 0,
+                      .order = Order::kAny,
+                      .decisions = std::vector<std::string>{"hold:3", "warps"},
+                      .tells = true,
+                      .kernel = "a|b,c",
+                      .rehearsals = {{4, Order::kAny}, {5, Order::kIndex}},
+                      .checks = {"races", "leaks"},
+                      .cache = "/a b/\xFF",
+                      .compiler = "/c"};
   for (const std::string& variable : sent.to_environment()) {
     const size_t equals = variable.find('=');
     setenv(variable.substr(0, equals).c_str(), &variable[equals + 1], 1);
