@@ -103,7 +103,7 @@ void Engine::Seeded::note_progress() {
   turns_ = turns_held_ = idle_ticks_ = attempts_ = 0;
 }
 
-bool Engine::Seeded::is_copy_late() {
+bool Engine::Seeded::hold_copy_for_a_turn() {
   // Half of the late copies land in the middle of the kernels beside them.
   const auto turns_of = [](Decision decision) { return decision.draw % 2 == 0 ? kForEver : 1 + decision.draw / 2 % 8; };
   const auto describe = [&](Decision decision) {
@@ -151,7 +151,7 @@ bool Engine::Seeded::advance(Lock& lock) {
     turns_held_ = 0;
     return steering_.release_some() || run_copy(lock);
   };
-  const bool worked = (!engine_.posted_.empty() && !is_copy_late() && run_copy(lock)) ||
+  const bool worked = (!engine_.posted_.empty() && !hold_copy_for_a_turn() && run_copy(lock)) ||
                       (turns_held_ > kRoundsHeld * (dispatcher_.parked().size() + 1) && let_go()) || run_turn(lock) ||
                       let_go() || dispatcher_.notice_exits();
   note_progress();

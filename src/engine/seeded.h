@@ -33,7 +33,7 @@ class Engine::Seeded {
   void enter_focus(Lock& lock);
   bool run_focus(Lock& lock, const schedule::Policy& policy);
   [[nodiscard]] bool can_rehearse() const;
-  [[nodiscard]] bool is_copy_late();  // counts a turn
+  bool hold_copy_for_a_turn();  // false once it is to land
   bool run_copy(Lock& lock);
   bool run_turn(Lock& lock);
   void catch_up(Lock& lock, uint64_t turns);

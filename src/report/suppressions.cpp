@@ -10,8 +10,6 @@
 namespace gridlock::report {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 // The pattern's pieces, between its stars, come in this order somewhere in the text.
 bool occurs_in(std::string_view pattern, std::string_view text) {
   for (const std::string_view piece : pieces_of(pattern, '*')) {

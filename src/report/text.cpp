@@ -35,7 +35,6 @@ std::optional<std::string> line_of_file(const SourceLine& where) {
   const auto lines = pieces_of(contents, '\n');
   if (where.line > lines.size()) return std::nullopt;
   std::string_view line = lines[where.line - 1];
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   if (line.ends_with('\r')) line.remove_suffix(1);
   return std::string(line);

@@ -8,6 +8,8 @@
 
 namespace gridlock {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // The text between separators, empty pieces included. An empty text has no pieces.
 inline std::vector<std::string_view> pieces_of(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
