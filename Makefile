@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
-.PHONY: all setup configure test demo bench install lint clean
+.PHONY: all setup configure test test-python demo bench install lint clean
 
 all: configure
 	cmake --build --preset default --target src/all
@@ -16,6 +16,9 @@ configure: setup
 test: configure
 	cmake --build --preset default
 	ctest --preset default --parallel $(JOBS)
+
+test-python: all
+	scripts/test-python $(PYTEST)
 
 demo: all
 	@scripts/demo

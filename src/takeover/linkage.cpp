@@ -4,11 +4,12 @@ namespace gridlock::takeover {
 
 Linkage linkage_of(const binary::Elf& elf) {
   constexpr std::string_view kInEveryRuntime = "__cudaRegisterFatBinary";
+  const auto dynamic = elf.symbols(".dynsym").find(kInEveryRuntime);
+  if (dynamic && !binary::is_defined_function(*dynamic)) return Linkage::kNoneOrShared;
   const auto symbol = elf.symbols(".symtab").find(kInEveryRuntime);
   if (symbol && binary::is_defined_function(*symbol)) return Linkage::kStatic;
-  const bool registers_kernels = elf.find(".nvFatBinSegment") != nullptr;
-  return registers_kernels && !elf.symbols(".dynsym").find(kInEveryRuntime) ? Linkage::kStripped
-                                                                            : Linkage::kNoneOrShared;
+  if (dynamic) return Linkage::kIsRuntime;
+  return elf.find(".nvFatBinSegment") != nullptr ? Linkage::kStripped : Linkage::kNoneOrShared;
 }
 
 std::string explain_stripped(std::string_view program) {

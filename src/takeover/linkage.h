@@ -11,7 +11,8 @@ namespace gridlock::takeover {
 enum class Linkage {
   kNoneOrShared,
   kStatic,
-  kStripped,  // static, without the symbols that say where its entry points are
+  kStripped,   // static, without the symbols that say where its entry points are
+  kIsRuntime,  // NVIDIA's shared runtime itself, which a program may open by its path
 };
 
 Linkage linkage_of(const binary::Elf& elf);

@@ -16,6 +16,7 @@
 #include "support/text.h"
 #include "takeover/linkage.h"
 #include "tools/cuda_source.h"
+#include "tools/frameworks.h"
 #include "tools/installation.h"
 
 namespace gridlock::tools {
@@ -70,14 +71,6 @@ std::string preload_variable() {
   return fmt::format("LD_PRELOAD={}{}{}", has_earlier ? earlier : "", has_earlier ? ":" : "", library.string());
 }
 
-// What a command builds then has PTX whatever its architectures, and a runtime that stripping cannot hide.
-std::string nvcc_variable() {
-  constexpr std::string_view kFlags = "-lineinfo -cudart shared";
-  const char* earlier = std::getenv("NVCC_APPEND_FLAGS");
-  const std::string_view own = earlier != nullptr ? earlier : "";
-  return fmt::format("NVCC_APPEND_FLAGS={}{}{}", own, own.empty() ? "" : " ", kFlags);
-}
-
 std::vector<std::string> variables_for(const ProgramOptions& options, const gpu::Gpu& gpu) {
   const session::Settings settings{.gpu = gpu::to_toml(gpu),
                                    .devices = options.devices,
@@ -87,7 +80,7 @@ std::vector<std::string> variables_for(const ProgramOptions& options, const gpu:
                                    .compiler = compiler_helper()};
   std::vector<std::string> variables = settings.to_environment();
   variables.push_back(preload_variable());
-  variables.push_back(nvcc_variable());
+  std::ranges::move(framework_variables(!options.checks.empty()), std::back_inserter(variables));
   return variables;
 }
 

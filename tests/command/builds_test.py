@@ -43,6 +43,12 @@ class Builds(Case):
         done = self.finish("--gpu", "b200", "sh", "-c", '"$0" -arch=native app.cu -o app && strip app && ./app', NVCC)
         self.assertEqual((done.returncode, done.stdout), (0, "built for 1000\n"), done.stderr)
 
+    def test_ptxas_keeps_the_ptx(self) -> None:
+        subprocess.run([NVCC, "-arch=sm_90", "-ptx", "app.cu"], check=True)
+        ptxas = str(Path(NVCC).with_name("ptxas"))
+        self.finish(ptxas, "-arch=sm_90", "-lineinfo", "-suppress-debug-info", "app.ptx", "-o", "app.cubin")
+        self.assertIn(b".entry _Z3sayv", Path("app.cubin").read_bytes())
+
     def test_a_kernel_that_is_empty_only_in_the_ptx_does_not_run(self) -> None:
         targets = ["-gencode=arch=compute_75,code=compute_75", "-gencode=arch=compute_90,code=sm_90"]
         subprocess.run([NVCC, *targets, "app.cu", "-o", "app"], check=True)
