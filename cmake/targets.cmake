@@ -17,7 +17,7 @@ function(gridlock_test folder)
   target_compile_definitions(${folder}_test PRIVATE GRIDLOCK_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     GRIDLOCK_BUILD_DIR="${PROJECT_BINARY_DIR}")
   gridlock_link(${folder}_test GTest::gmock_main ${ARGN})
-  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
 function(gridlock_link target)

@@ -1,5 +1,5 @@
 // How the compiler process is called: the variant in its arguments, the PTX modules on standard input with a NUL
-// between them, and a shared object on standard output.
+// between them, and a shared object on standard output, or with --bytecode that.
 #pragma once
 
 #include <span>
@@ -21,7 +21,6 @@ inline std::vector<std::string> to_arguments(const Variant& variant) {
           std::to_string(x),
           std::to_string(y),
           std::to_string(z),
-          variant.traced ? "traced" : "plain",
           variant.analysed ? "analysed" : "unanalysed",
           variant.observed ? "observed" : "unobserved",
           variant.cpu,
@@ -31,17 +30,16 @@ inline std::vector<std::string> to_arguments(const Variant& variant) {
 inline Variant from_arguments(std::span<const std::string> arguments) {
   if (arguments.size() != to_arguments({}).size()) {
     throw InputError(
-        "usage: gridlock-compile [--ir|--llvm] KERNEL X Y Z plain|traced analysed|unanalysed observed|unobserved CPU "
+        "usage: gridlock-compile [--bytecode|--ir|--llvm] KERNEL X Y Z analysed|unanalysed observed|unobserved CPU "
         "preemptible|unbroken < PTX");
   }
   const auto number = [&](size_t index) { return static_cast<uint32_t>(std::stoul(arguments[index])); };
   return {.kernel = arguments[0],
           .block_size = {number(1), number(2), number(3)},
-          .traced = arguments[4] == "traced",
-          .analysed = arguments[5] == "analysed",
-          .observed = arguments[6] == "observed",
-          .cpu = arguments[7],
-          .preemptible = arguments[8] == "preemptible"};
+          .analysed = arguments[4] == "analysed",
+          .observed = arguments[5] == "observed",
+          .cpu = arguments[6],
+          .preemptible = arguments[7] == "preemptible"};
 }
 
 }  // namespace gridlock::abi

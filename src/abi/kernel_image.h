@@ -16,12 +16,10 @@ namespace gridlock::abi {
 
 inline constexpr uint32_t kNoLoop = ~uint32_t{0};
 
-// What to compile. Variants that differ only in `traced` or `cpu` share their frames, so a warp that stopped in one
-// can go on in another.
+// What to compile.
 struct Variant {
   std::string kernel;
   Dim3 block_size;
-  bool traced = false;       // the engine makes every access
   bool analysed = true;      // if not, every value is a vector and every branch diverges
   bool observed = false;     // it tells Context::observe of what it does without the engine
   std::string cpu;           // LLVM's name; empty for this machine's
@@ -33,6 +31,8 @@ struct Slot {
   uint32_t offset = 0;
   uint8_t bytes = 0;
   uint8_t lanes = 1;
+
+  [[nodiscard]] uint32_t size() const { return bytes == 0 ? sizeof(LaneMask) : bytes * kWarpSize / lanes; }
 };
 
 // An instruction that may call the engine: a memory access, a service, a meeting or a fence.

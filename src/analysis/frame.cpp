@@ -21,8 +21,6 @@ std::vector<ValueId> members(const ValueSet& set) {
   return values;
 }
 
-uint32_t size_of(abi::Slot slot) { return slot.bytes == 0 ? sizeof(LaneMask) : slot.bytes * kWarpSize / slot.lanes; }
-
 }  // namespace
 
 class Frame::Liveness {
@@ -80,11 +78,13 @@ Frame::Frame(const Kernel& kernel, const Definitions& definitions, const Loops& 
       stops_(1),
       live_at_stops_(1),
       held_(kernel.types.size()),
+      outlives_block_(kernel.types.size()),
       slots_(kernel.types.size()) {
   Liveness liveness(*this);
   if (points.enabled()) find_points(points, liveness);
   find_stops(liveness);
   assign_slots();
+  find_variables();
 }
 
 void Frame::find_points(const PreemptionPoints& points, Liveness& liveness) {
@@ -145,19 +145,40 @@ uint32_t Frame::add_stop(abi::Stop stop, BlockId block, std::vector<ValueId> liv
   return stops_.size() - 1;
 }
 
+abi::Slot Frame::slot_form(ValueId value) const {
+  const Shape& shape = divergence_.shape(value);
+  const bool mask = kernel_.types[value] == Type::kPredicate && !shape.is_affine();
+  return {.bytes = static_cast<uint8_t>(mask ? 0 : ir::bytes(kernel_.types[value])),
+          .lanes = shape.is_affine() ? shape.group : uint8_t{1}};
+}
+
+void Frame::find_variables() {
+  const auto use = [&](ValueId value, BlockId block) {
+    for_each_source(value, [&](ValueId source) {
+      if (definitions_.block(source) != block) outlives_block_[source] = true;
+    });
+  };
+  for (BlockId id = 0; id < kernel_.blocks.size(); ++id) {
+    const Block& block = kernel_.blocks[id];
+    if (block.successors.size() == 2) use(block.condition, id);
+    for (const Instruction& instruction : block.instructions) {
+      const bool phi = instruction.op == Op::kPhi;
+      if (phi) outlives_block_[instruction.results[0]] = true;
+      for (size_t index = 0; index < instruction.operands.size(); ++index)
+        use(instruction.operands[index], phi ? block.predecessors[index] : id);
+    }
+  }
+}
+
 void Frame::assign_slots() {
   std::vector<ValueId> values;
   for (ValueId value = 0; value < held_.size(); ++value) {
-    const bool carried = definitions_[value].op == Op::kPhi && loops_.is_header(definitions_.block(value));
-    if (!held_[value] && !carried) continue;
-    const Shape& shape = divergence_.shape(value);
-    const bool mask = kernel_.types[value] == Type::kPredicate && !shape.is_affine();
-    slots_[value].bytes = mask ? 0 : ir::bytes(kernel_.types[value]);
-    slots_[value].lanes = shape.is_affine() ? shape.group : 1;
+    if (!has_slot(value)) continue;
+    slots_[value] = slot_form(value);
     values.push_back(value);
   }
   // Scalars first, so that they share a cache line with the header.
-  std::ranges::sort(values, {}, [&](ValueId value) { return std::pair(size_of(slots_[value]) >= kCacheLine, value); });
+  std::ranges::sort(values, {}, [&](ValueId value) { return std::pair(slots_[value].size() >= kCacheLine, value); });
 
   size_t most_pending = 0;
   uint32_t most_rows = 0;
@@ -167,7 +188,7 @@ void Frame::assign_slots() {
   }
   bytes_ = sizeof(abi::FrameHeader) + most_pending * sizeof(LaneMask);
   for (const ValueId value : values) {
-    const uint32_t size = size_of(slots_[value]);
+    const uint32_t size = slots_[value].size();
     slots_[value].offset = round_up(bytes_, std::min(size, kCacheLine));
     bytes_ = slots_[value].offset + size;
   }

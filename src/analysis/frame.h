@@ -29,7 +29,14 @@ class Frame {
   [[nodiscard]] uint32_t yield_of(LoopId loop) const { return yields_[loop]; }
 
   [[nodiscard]] bool holds(ir::ValueId value) const { return held_[value]; }
-  // Of a value that the frame holds, or a loop's phi.
+  // It holds the value, or keeps a loop's phi during a yield.
+  [[nodiscard]] bool has_slot(ir::ValueId value) const {
+    return held_[value] || (definitions_[value].op == ir::Op::kPhi && loops_.is_header(definitions_.block(value)));
+  }
+  // The value outlives its block, but no stop.
+  [[nodiscard]] bool is_variable(ir::ValueId value) const { return outlives_block_[value] && !held_[value]; }
+  // How a value lies in memory, at offset 0.
+  [[nodiscard]] abi::Slot slot_form(ir::ValueId value) const;
   [[nodiscard]] const abi::Slot& slot(ir::ValueId value) const { return slots_[value]; }
   [[nodiscard]] uint32_t meeting_offset() const { return meeting_offset_; }
   [[nodiscard]] uint32_t bytes() const { return bytes_; }
@@ -58,6 +65,7 @@ class Frame {
   void find_stops(Liveness& liveness);
   uint32_t add_stop(abi::Stop stop, ir::BlockId block, std::vector<ir::ValueId> live, const Liveness& liveness);
   void assign_slots();
+  void find_variables();
 
   const ir::Kernel& kernel_;
   const Definitions& definitions_;
@@ -69,6 +77,7 @@ class Frame {
   std::unordered_map<const ir::Instruction*, uint32_t> point_stops_;
   std::vector<uint32_t> yields_;
   std::vector<bool> held_;
+  std::vector<bool> outlives_block_;
   std::vector<abi::Slot> slots_;
   uint32_t meeting_offset_ = 0;
   uint32_t bytes_ = 0;

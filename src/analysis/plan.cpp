@@ -1,6 +1,7 @@
 #include "analysis/plan.h"
 
 #include "analysis/exit_slices.h"
+#include "analysis/load_uses.h"
 
 namespace gridlock::analysis {
 namespace {
@@ -23,7 +24,15 @@ Plan::Plan(const ir::Kernel& prepared, bool analysed, bool preemptible)
       divergence(kernel, loops, may_split(slices), points, analysed),
       frame(kernel, definitions, loops, divergence, points) {}
 
-abi::KernelInfo Plan::describe() const {
+uint64_t Plan::cost_of_turn(LoopId loop) const {
+  uint64_t cost = 1;
+  for (ir::BlockId block = loops[loop].header; block <= loops[loop].latches[0]; ++block) {
+    if (loops.innermost(block) == loop) cost += kernel.blocks[block].instructions.size();
+  }
+  return cost;
+}
+
+abi::KernelInfo Plan::describe(bool observed) const {
   abi::KernelInfo info{.frame_bytes = frame.bytes(),
                        .meeting_offset = frame.meeting_offset(),
                        .local_bytes = kernel.local_bytes,
@@ -36,6 +45,7 @@ abi::KernelInfo Plan::describe() const {
                        .stops = frame.stops(),
                        .loops = slices,
                        .grid_sync_traps = find_grid_sync_traps(kernel, sites)};
+  if (observed) mark_load_uses(kernel, sites, info.sites);
   for (const ir::ServiceUse& service : kernel.services) info.services.push_back(service.name);
   for (LoopId loop = 0; loop < slices.size(); ++loop) {
     const auto carried = phis(kernel.blocks[loops[loop].header]);

@@ -21,8 +21,10 @@ struct Plan {
   Divergence divergence;
   Frame frame;
 
-  // What the engine needs of all that.
-  [[nodiscard]] abi::KernelInfo describe() const;
+  // What a warp's budget pays for one turn of the loop, inner loops aside.
+  [[nodiscard]] uint64_t cost_of_turn(LoopId loop) const;
+  // What the engine needs of all that. `observed` is as in abi::Variant.
+  [[nodiscard]] abi::KernelInfo describe(bool observed) const;
 };
 
 }  // namespace gridlock::analysis

@@ -59,19 +59,38 @@ Source::Source(std::vector<std::shared_ptr<const std::string>> modules) : module
 
 CodeCache::CodeCache(fs::path folder, fs::path compiler) : folder_(std::move(folder)), compiler_(std::move(compiler)) {}
 
-abi::KernelImage CodeCache::load(const Source& source, const abi::Variant& variant) const {
+fs::path CodeCache::entry_for(const Source& source, const abi::Variant& variant, std::string_view extension) const {
   static const std::string cpu = describe_cpu();
-  const std::vector<std::string> arguments = to_arguments(variant);
-  const std::string name =
-      digest({source.digest(), fmt::to_string(fmt::join(arguments, "\n")), cpu, describe_build(compiler_)}) + ".so";
-  const fs::path path = folder_ / "kernels" / name;
+  const std::string arguments = fmt::to_string(fmt::join(to_arguments(variant), "\n"));
+  return folder_ / "kernels" / digest({source.digest(), arguments, cpu, describe_build(compiler_)}).append(extension);
+}
+
+bool CodeCache::holds(const Source& source, const abi::Variant& variant) const {
+  std::error_code unreadable;
+  return fs::exists(entry_for(source, variant, ".so"), unreadable);
+}
+
+std::string CodeCache::load_bytecode(const Source& source, const abi::Variant& variant) const {
+  const fs::path path = entry_for(source, variant, ".bytecode");
+  std::string file = try_read_file(path).value_or("");
+  if (is_whole(file)) return file;
+  std::vector<std::string> arguments = to_arguments(variant);
+  arguments.insert(arguments.begin(), "--bytecode");
+  file = compile(source, arguments);
+  file += digest({file});
+  std::ignore = try_write_file_atomically(path, file);
+  return file;
+}
+
+abi::KernelImage CodeCache::load(const Source& source, const abi::Variant& variant) const {
+  const fs::path path = entry_for(source, variant, ".so");
   if (is_whole(try_read_file(path).value_or(""))) return open(path);
 
-  std::string file = compile(source, arguments);
+  std::string file = compile(source, to_arguments(variant));
   file += digest({file});
   if (try_write_file_atomically(path, file)) return open(path);
 
-  const fs::path uncached = temporary_sibling(fs::temp_directory_path() / name);
+  const fs::path uncached = temporary_sibling(fs::temp_directory_path() / path.filename());
   write_file_atomically(uncached, file);
   abi::KernelImage image = open(uncached);
   fs::remove(uncached);

@@ -30,8 +30,14 @@ class CodeCache {
 
   // Code stays loaded until the process ends. Throws Unsupported or InputError with a located message.
   [[nodiscard]] abi::KernelImage load(const Source& source, const abi::Variant& variant) const;
+  // Would that need no compiling?
+  [[nodiscard]] bool holds(const Source& source, const abi::Variant& variant) const;
+  // The same kernel, serialised.
+  [[nodiscard]] std::string load_bytecode(const Source& source, const abi::Variant& variant) const;
 
  private:
+  [[nodiscard]] std::filesystem::path entry_for(const Source& source, const abi::Variant& variant,
+                                                std::string_view extension) const;
   [[nodiscard]] std::string compile(const Source& source, const std::vector<std::string>& arguments) const;
 
   std::filesystem::path folder_;

@@ -171,11 +171,10 @@ void Collectives::call(const Instruction& instruction) {
   for (size_t index = 0; index < results.size(); ++index) values_.define(instruction.results[index], results[index]);
 }
 
-// A block or a cluster runs on one CPU thread, so only wider scopes need the CPU's fence.
 void Collectives::fence(const Instruction& instruction) {
   if (e_.observed) e_.tell_observers(plan_.sites.of(instruction));
   const abi::Access access = instruction.access;
-  if (access.scope < abi::Scope::kGpu) return;
+  if (!abi::needs_cpu_fence(access)) return;
   e_.CreateFence(access.order == abi::Order::kSequential ? llvm::AtomicOrdering::SequentiallyConsistent
                                                          : llvm::AtomicOrdering::AcquireRelease);
 }

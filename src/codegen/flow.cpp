@@ -204,11 +204,7 @@ void Flow::turn_loop(BlockId header) {
     enter(header, masks);
   };
   if (!plan_.slices[loop].polls) {
-    uint64_t cost = 1;
-    for (BlockId block = header; block <= block_; ++block) {
-      if (plan_.loops.innermost(block) == loop) cost += plan_.kernel.blocks[block].instructions.size();
-    }
-    Value* left = e_.CreateSub(e_.CreateLoad(e_.getInt64Ty(), budget_), e_.getInt64(cost));
+    Value* left = e_.CreateSub(e_.CreateLoad(e_.getInt64Ty(), budget_), e_.getInt64(plan_.cost_of_turn(loop)));
     e_.CreateStore(left, budget_);
     BasicBlock* spent = e_.new_block("yield");
     e_.expect(e_.CreateIsNotNeg(left), spent);

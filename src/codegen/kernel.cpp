@@ -1,6 +1,5 @@
 #include "codegen/kernel.h"
 
-#include "analysis/load_uses.h"
 #include "codegen/accesses.h"
 #include "codegen/collectives.h"
 
@@ -36,10 +35,9 @@ std::vector<bool> find_polled_sites(const abi::KernelInfo& info) {
 llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit,
                             const abi::Variant& variant) {
   llvm::Function& entry = declare_entry(module);
-  abi::KernelInfo info = plan.describe();
+  abi::KernelInfo info = plan.describe(variant.observed);
   const std::vector<bool> polled = find_polled_sites(info);
-  if (variant.observed) analysis::mark_load_uses(plan.kernel, plan.sites, info.sites);
-  const bool joins_runs = !variant.traced && !variant.observed && !variant.preemptible;
+  const bool joins_runs = !variant.observed && !variant.preemptible;
   Emitter emitter(entry, unit);
   emitter.observed = variant.observed;
   Values values(emitter, plan);
@@ -57,8 +55,7 @@ llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, Ve
       } else if (is_access(instruction.op)) {
         const uint32_t site = plan.sites.of(instruction);
         const Run& run = *runs.at(&instruction);
-        if (run.leader == &instruction)
-          emit_accesses(emitter, values, plan, run, info.sites[site], variant.traced || polled[site]);
+        if (run.leader == &instruction) emit_accesses(emitter, values, plan, run, info.sites[site], polled[site]);
       } else if (instruction.op != ir::Op::kPhi) {
         collectives.emit(instruction);
       }

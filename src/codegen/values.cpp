@@ -43,30 +43,10 @@ std::vector<Parts> join_paths(Emitter& e, BasicBlock* other, std::vector<Parts> 
 
 Values::Values(Emitter& emitter, const analysis::Plan& plan)
     : e_(emitter), plan_(plan), variables_(plan.kernel.types.size()), known_(plan.kernel.types.size()) {
-  find_variables();
-}
-
-void Values::find_variables() {
-  const auto give_variable = [&](ValueId value) {
-    if (variables_[value] != nullptr || plan_.frame.holds(value)) return;
+  for (ValueId value = 0; value < variables_.size(); ++value) {
+    if (!plan.frame.is_variable(value)) continue;
     const size_t count = shape(value).is_affine() ? shape(value).groups() : 1;
     variables_[value] = e_.variable(count == 1 ? part_type(value) : llvm::ArrayType::get(part_type(value), count));
-  };
-  const auto use = [&](ValueId value, ir::BlockId block) {
-    plan_.frame.for_each_source(value, [&](ValueId source) {
-      if (plan_.definitions.block(source) != block) give_variable(source);
-    });
-  };
-  for (ir::BlockId id = 0; id < plan_.kernel.blocks.size(); ++id) {
-    const ir::Block& block = plan_.kernel.blocks[id];
-    if (block.successors.size() == 2) use(block.condition, id);
-    for (const ir::Instruction& instruction : block.instructions) {
-      const bool phi = instruction.op == Op::kPhi;
-      if (phi) give_variable(instruction.results[0]);
-      for (size_t index = 0; index < instruction.operands.size(); ++index) {
-        use(instruction.operands[index], phi ? block.predecessors[index] : id);
-      }
-    }
   }
 }
 

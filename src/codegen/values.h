@@ -61,7 +61,6 @@ class Values {
     Value* vector = nullptr;
   };
 
-  void find_variables();
   const Parts& parts(ir::ValueId value);
   Value* leaf(const ir::Instruction& instruction, llvm::Type* type);
   Value* apply(const ir::Instruction& pure, llvm::function_ref<Value*(ir::ValueId)> operand);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "abi/compiler_protocol.h"
+#include "bytecode/translate.h"
 #include "codegen/codegen.h"
 #include "lower/lower.h"
 #include "passes/passes.h"
@@ -13,9 +14,9 @@ namespace gridlock {
 namespace {
 
 void compile(std::vector<std::string> arguments) {
-  std::string show;
+  std::string wanted;
   if (!arguments.empty() && arguments[0].starts_with("--")) {
-    show = arguments[0];
+    wanted = arguments[0];
     arguments.erase(arguments.begin());
   }
   const abi::Variant variant = abi::from_arguments(arguments);
@@ -26,8 +27,12 @@ void compile(std::vector<std::string> arguments) {
   ir::Kernel kernel = lower::lower_kernel(modules, variant.kernel, variant.block_size);
   passes::prepare(kernel);
   passes::verify(kernel);
-  if (show.empty()) return codegen::compile(kernel, variant);
-  fmt::print("{}", show == "--ir" ? to_text(kernel) : codegen::llvm_text(kernel, variant));
+  if (wanted.empty()) return codegen::compile(kernel, variant);
+  if (wanted == "--bytecode") {
+    const analysis::Plan plan(kernel, variant.analysed, variant.preemptible);
+    return fmt::print("{}", serialise(bytecode::translate(plan, variant)));
+  }
+  fmt::print("{}", wanted == "--ir" ? to_text(kernel) : codegen::llvm_text(kernel, variant));
 }
 
 int fail(const std::exception& error, int status) {

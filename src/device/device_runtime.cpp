@@ -143,7 +143,7 @@ class GridRuntime final : public engine::DeviceRuntime {
       report_once(kernel, *refusal);
       return fail(call, kInvalidLaunch);
     }
-    Kernel::Code& code = kernel.code(device_, request.shape.block);
+    Kernel::Code& code = kernel.code(device_, request.shape);
     child.program = code.program;
     children.request(call.caller, stream,
                      [&context = context_, &kernel, &code, child = std::move(child)](const StreamRef& in) mutable {

@@ -92,25 +92,27 @@ uint32_t Kernel::max_dynamic_shared(const Attributes& attributes) const {
   return attributes.max_dynamic_shared.value_or(gpu::default_dynamic_shared(context_.gpu(), needs(attributes, 1, 0)));
 }
 
-Kernel::Code& Kernel::code(unsigned device, Dim3 block) {
+Kernel::Code& Kernel::code(unsigned device, const gpu::LaunchShape& shape) {
   const std::lock_guard guard(mutex_);
   std::map<Dim3, Code>& compiled = devices_[device].code;
-  if (const auto known = compiled.find(block); known != compiled.end()) return known->second;
+  if (const auto known = compiled.find(shape.block); known != compiled.end()) return known->second;
   if (unusable_) throw UnusableKernel(*unusable_);
   try {
-    return compiled.emplace(block, blaming(definition_.name, [&] { return compile(device, block); })).first->second;
+    return compiled.emplace(shape.block, blaming(definition_.name, [&] { return compile(device, shape); }))
+        .first->second;
   } catch (const UnusableKernel& error) {
     unusable_ = error;
     throw;
   }
 }
 
-Kernel::Code Kernel::compile(unsigned device, Dim3 block) {
+Kernel::Code Kernel::compile(unsigned device, const gpu::LaunchShape& shape) {
   auto program = std::make_shared<engine::Program>(
       context_.code_cache(), engine::Program::Origin{.source = definition_.source,
                                                      .symbol = definition_.symbol,
                                                      .name = definition_.name,
-                                                     .block_size = block,
+                                                     .block_size = shape.block,
+                                                     .blocks = shape.grid.volume(),
                                                      .registers_estimated = definition_.resources.estimated,
                                                      .preemptible = context_.options().policy != nullptr,
                                                      .observed = context_.engine().is_observed(),

@@ -98,7 +98,7 @@ class Kernel {
   [[nodiscard]] uint32_t max_dynamic_shared(const Attributes& attributes) const;
 
   // Compiles it at the first call for each device and block size. Throws UnusableKernel.
-  Code& code(unsigned device, Dim3 block);
+  Code& code(unsigned device, const gpu::LaunchShape& shape);
 
  private:
   struct OnDevice {
@@ -107,7 +107,7 @@ class Kernel {
     std::map<Dim3, Code> code;
   };
 
-  Code compile(unsigned device, Dim3 block);
+  Code compile(unsigned device, const gpu::LaunchShape& shape);
 
   Context& context_;
   Module& module_;

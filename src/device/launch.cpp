@@ -165,10 +165,10 @@ engine::Launch check(Context& context, unsigned device, KernelLaunch request) {
 
 void launch(Context& context, const StreamRef& stream, KernelLaunch request) {
   Kernel& kernel = *request.kernel;
-  const Dim3 block = request.shape.block;
+  const gpu::LaunchShape shape = request.shape;
   const int priority = request.priority ? context.nearest_priority(*request.priority) : stream->priority;
   engine::Launch checked = check(context, stream->device, std::move(request));
-  Kernel::Code& code = kernel.code(stream->device, block);
+  Kernel::Code& code = kernel.code(stream->device, shape);
   checked.program = code.program;
   checked.priority = priority;
 

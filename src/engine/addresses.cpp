@@ -45,8 +45,9 @@ report::Finding bad_access(const Machine& machine, const Request& request, unsig
 
 }  // namespace
 
-abi::Bounds* MemoryUnit::reset(size_t sites) {
-  bounds_.resize(sites);
+abi::Bounds* MemoryUnit::reset(std::span<const abi::Site> sites) {
+  sites_ = sites;
+  bounds_.resize(sites.size());
   forget_allocations();
   return bounds_.data();
 }

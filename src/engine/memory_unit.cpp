@@ -73,7 +73,7 @@ void MemoryUnit::note_writer(const Request& request, const Place& place) {
 
 void MemoryUnit::access(Block& block, uint32_t warp, uint32_t number, LaneMask lanes, PerLane<uint64_t>* rows,
                         Observer* observer) {
-  const abi::Site& site = block.grid().info().sites[number];
+  const abi::Site& site = sites_[number];
   const Request request{block, warp, number, site.access, site.kind != Kind::kLoad, site.bytes(), site.bytes()};
   unsigned previous = kWarpSize;
   for (const unsigned lane : EachLane{lanes}) {

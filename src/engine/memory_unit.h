@@ -44,8 +44,8 @@ class MemoryUnit {
 
   explicit MemoryUnit(Machine& machine) : machine_(machine) {}
 
-  // Forgets all that it knows of allocations, and returns empty Bounds for a kernel's sites.
-  abi::Bounds* reset(size_t sites);
+  // Forgets all that it knows of allocations, and returns empty Bounds for the sites of the code that is to run.
+  abi::Bounds* reset(std::span<const abi::Site> sites);
   void forget_allocations();
   // Bounds that lead into shared memory hold for one block only.
   void leave_block() {
@@ -76,6 +76,7 @@ class MemoryUnit {
 
   Machine& machine_;
   std::array<memory::Region, 4> regions_{};  // the latest first
+  std::span<const abi::Site> sites_;         // only machine code gives them spans
   std::vector<abi::Bounds> bounds_;
   std::vector<uint32_t> shared_sites_;
   PerLane<Place> places_;

@@ -2,26 +2,30 @@
 
 #include "engine/fault.h"
 #include "engine/service_call.h"
+#include "interpreter/interpreter.h"
 
 namespace gridlock::engine {
 
 using abi::Special;
 
-Processor::Processor(Machine& machine) : machine_(machine), memory_unit_(machine) {
+Processor::Processor(Machine& machine)
+    : machine_(machine), memory_unit_(machine), interpreter_(std::make_unique<interpreter::Interpreter>()) {
   hook = serve;
   observe = tell_observers;
   set_special(Special::kSmCount, machine.gpu.sms);
   set_special(Special::kWarpsPerSm, machine.gpu.arch.warps_per_sm);
 }
 
+Processor::~Processor() = default;
+
 void Processor::prepare(Grid& grid, uint64_t now) {
   now_ = now;
   if (std::exchange(grid_serial_, grid.serial) == grid.serial) return;
   const Launch& launch = grid.launch;
-  entry_ = mode_.traced ? grid.program().traced_entry() : grid.program().entry();
+  tiers_ = &grid.program().tiers();
+  choose_code();
   parameters = launch.parameters.data();
   symbols = grid.program().symbols();
-  bounds = memory_unit_.reset(grid.info().sites.size());
   set_special(Special::kGridSizeX, launch.grid);
   set_special(Special::kClusterSizeX, grid.cluster_size());
   set_special(Special::kExplicitCluster, launch.cluster ? 1 : 0);
@@ -29,6 +33,21 @@ void Processor::prepare(Grid& grid, uint64_t now) {
   set_special(Special::kDynamicSharedBytes, launch.needs.dynamic_shared);
   set_special(Special::kGridWorkspaceHigh, launch.workspace >> 32);
   set_special(Special::kGridWorkspaceLow, launch.workspace);
+}
+
+void Processor::choose_code() {
+  const abi::KernelImage* code = mode_.traced ? nullptr : tiers_->machine_code();
+  entry_ = code == nullptr ? nullptr : code->entry;
+  bounds = memory_unit_.reset(code == nullptr ? tiers_->bytecode().info.sites : code->info.sites);
+}
+
+abi::Outcome Processor::interpret(std::byte* frames, uint32_t first, uint32_t end, bool fresh) {
+  const abi::Outcome outcome = interpreter_->run(tiers_->bytecode(), *this, frames, first, end, fresh);
+  const uint64_t work = interpreter_->take_work();
+  if (mode_.traced || mode_.single_step) return outcome;
+  tiers_->count_interpreted(work);
+  if (tiers_->machine_code() != nullptr) choose_code();
+  return outcome;
 }
 
 void Processor::serve(abi::Context* context, uint32_t number, uint32_t warp, LaneMask lanes) {

@@ -6,6 +6,10 @@
 #include "engine/cluster.h"
 #include "engine/memory_unit.h"
 
+namespace gridlock::interpreter {
+class Interpreter;
+}
+
 namespace gridlock::engine {
 
 class Steering;
@@ -16,11 +20,12 @@ class Processor : public abi::Context {
   // How the code runs, until this is changed.
   struct Mode {
     Observer* observer = nullptr;
-    bool traced = false;
+    bool traced = false;       // the engine makes every access, as it does for bytecode
     bool single_step = false;  // every loop yields in every turn, whatever the time
   };
 
   explicit Processor(Machine& machine);
+  ~Processor();
 
   void set_mode(Mode mode) {
     mode_ = mode;
@@ -46,6 +51,8 @@ class Processor : public abi::Context {
     set_special(abi::Special::kSm, sm);
   }
   abi::Outcome run(std::byte* frames, uint32_t first, uint32_t end, bool fresh) {
+    if (entry_ == nullptr) [[unlikely]]
+      return interpret(frames, first, end, fresh);
     return std::bit_cast<abi::Outcome>(entry_(this, frames, first, end, fresh ? 1 : 0));
   }
 
@@ -64,6 +71,8 @@ class Processor : public abi::Context {
   Steering* steering = nullptr;
 
  private:
+  void choose_code();
+  abi::Outcome interpret(std::byte* frames, uint32_t first, uint32_t end, bool fresh);
   static void serve(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
   static void tell_observers(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
   void set_special(abi::Special which, uint32_t value) { special[static_cast<size_t>(which)] = value; }
@@ -75,7 +84,9 @@ class Processor : public abi::Context {
   MemoryUnit memory_unit_;
   Mode mode_;
   uint64_t grid_serial_ = kNever;
-  abi::Entry entry_ = nullptr;
+  Tiers* tiers_ = nullptr;
+  abi::Entry entry_ = nullptr;  // null while it interprets
+  std::unique_ptr<interpreter::Interpreter> interpreter_;
   Block* block_ = nullptr;
   uint64_t now_ = 0;
 };

@@ -22,11 +22,9 @@ abi::Variant variant_of(const Program::Origin& origin) {
 }  // namespace
 
 Program::Program(const cache::CodeCache& cache, Origin origin)
-    : cache_(cache),
-      origin_(std::move(origin)),
-      variant_(variant_of(origin_)),
-      image_(cache.load(*origin_.source, variant_)),
+    : origin_(std::move(origin)),
       warps_(divide_up<uint32_t>(origin_.block_size.volume(), kWarpSize)),
+      tiers_(cache, origin_.source, variant_of(origin_), origin_.blocks * warps_),
       steers_polling_(info().sites.size()),
       faulted_(info().sites.size()) {
   for (const std::string& symbol : info().symbols) symbols_.push_back(origin_.address_of(symbol));
@@ -43,15 +41,6 @@ Program::Program(const cache::CodeCache& cache, Origin origin)
 }
 
 bool Program::calls(std::string_view service) const { return std::ranges::count(info().services, service) > 0; }
-
-abi::Entry Program::traced_entry() {
-  std::call_once(traced_once_, [&] {
-    abi::Variant traced = variant_;
-    traced.traced = true;
-    traced_entry_ = cache_.load(*origin_.source, traced).entry;
-  });
-  return traced_entry_;
-}
 
 bool Program::first_fault_at(uint32_t site) { return !faulted_[site].test_and_set(); }
 

@@ -3,11 +3,10 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
-#include "cache/code_cache.h"
+#include "engine/tiers.h"
 #include "support/dim3.h"
 
 namespace gridlock::engine {
@@ -20,6 +19,7 @@ class Program {
     std::string symbol;  // as in the PTX
     std::string name;    // demangled
     Dim3 block_size;
+    uint64_t blocks = 0;  // of the first launch
     bool registers_estimated = false;
     bool preemptible = false;  // for a seeded run
     bool observed = false;     // the machine has standing observers
@@ -32,10 +32,8 @@ class Program {
   [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] bool calls(std::string_view service) const;  // "printf", "malloc"
 
-  [[nodiscard]] const abi::KernelInfo& info() const { return image_.info; }
-  [[nodiscard]] abi::Entry entry() const { return image_.entry; }
-  // The same code with every access made by the engine. Compiled at the first call.
-  [[nodiscard]] abi::Entry traced_entry();
+  [[nodiscard]] const abi::KernelInfo& info() const { return tiers_.info(); }
+  [[nodiscard]] Tiers& tiers() { return tiers_; }
   [[nodiscard]] const uint64_t* symbols() const { return symbols_.data(); }
   [[nodiscard]] abi::Service service(uint32_t index) const { return services_[index]; }
   [[nodiscard]] uint32_t warps() const { return warps_; }
@@ -50,15 +48,11 @@ class Program {
   uint64_t nanoseconds_per_block = 1'000'000;
 
  private:
-  const cache::CodeCache& cache_;
   Origin origin_;
-  abi::Variant variant_;
-  abi::KernelImage image_;
-  std::once_flag traced_once_;
-  abi::Entry traced_entry_ = nullptr;
+  uint32_t warps_;
+  Tiers tiers_;
   std::vector<uint64_t> symbols_;
   std::vector<abi::Service> services_;
-  uint32_t warps_;
   std::vector<bool> steers_polling_;
   bool polls_ = false;
   std::vector<std::atomic_flag> faulted_;

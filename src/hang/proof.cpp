@@ -93,7 +93,7 @@ std::variant<std::vector<Wait>, Doubt> prove_stuck(const engine::Engine::Pause& 
   if (pause.has_posted_work() || dispatcher.parked().empty() || dispatcher.has_unstarted() || dispatcher.notice_exits())
     return Doubt{};
   Prover prover(pause, effort);
-  // The plain code shows most reasons for doubt, so the traced code is compiled only for what looks like a hang.
+  // The plain code shows most reasons for doubt, so every access is traced only in what looks like a hang.
   Cells unused;
   if (const Cycles cycles = prover.observe_all(unused, false, interrupted); std::holds_alternative<Doubt>(cycles))
     return std::get<Doubt>(cycles);

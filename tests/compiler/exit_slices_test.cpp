@@ -10,7 +10,7 @@ abi::KernelInfo poll_with(const std::string& body) {
   const ir::Kernel kernel =
       prepared("mov.u32 %r4, %r0; L: ld.volatile.global.u32 %r3, [%rd0]; setp.ne.s32 %p1, %r3, 0; @%p1 bra OUT;" +
                body + "bra L; OUT: st.global.u32 [%rd0+4], %r4;");
-  return analysis::Plan(kernel, true).describe();
+  return analysis::Plan(kernel, true).describe(false);
 }
 
 bool exits_read_the_clock(const abi::KernelInfo& info) {

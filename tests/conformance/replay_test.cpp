@@ -25,12 +25,16 @@ std::vector<std::string> forms_of(std::span<const Recorded> recorded) {
   return forms;
 }
 
-class Replay : public testing::TestWithParam<unsigned> {};
+class Replay : public testing::TestWithParam<std::tuple<unsigned, bool>> {
+ protected:
+  void SetUp() override { setenv("GRIDLOCK_INTERPRET", std::get<bool>(GetParam()) ? "1000000000" : "0", 1); }
+  void TearDown() override { unsetenv("GRIDLOCK_INTERPRET"); }
+};
 
 TEST_P(Replay, GivesTheResultsOfAnH100) {
   const std::vector<Recorded> all = recording();
-  const std::span share(all.begin() + all.size() * GetParam() / kShares,
-                        all.begin() + all.size() * (GetParam() + 1) / kShares);
+  const unsigned number = std::get<unsigned>(GetParam());
+  const std::span share(all.begin() + all.size() * number / kShares, all.begin() + all.size() * (number + 1) / kShares);
   std::vector<Results> results = run_forms(forms_of(share));
   for (size_t i = 0; i < share.size(); ++i) {
     const std::string complaint = judge(share[i], std::move(results[i]));
@@ -38,7 +42,7 @@ TEST_P(Replay, GivesTheResultsOfAnH100) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Conformance, Replay, testing::Range(0U, kShares));
+INSTANTIATE_TEST_SUITE_P(Conformance, Replay, testing::Combine(testing::Range(0U, kShares), testing::Bool()));
 
 TEST(Recording, HasEveryFormAndNoOther) {
   EXPECT_TRUE(forms_of(recording()) == read_forms(kFolder)) << "record again, as tests/conformance/README.md tells";

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 
 #include "device/allocation.h"
 #include "device/launch.h"
@@ -21,8 +22,7 @@ constexpr uint64_t kQuickCount = 20;
 
 struct Setting {
   const char* name;
-  const char* variable = nullptr;
-  const char* value = nullptr;
+  std::map<const char*, const char*> variables;
 };
 
 Bytes run(const Program& program, const std::filesystem::path& cache) {
@@ -49,10 +49,10 @@ Bytes run(const Program& program, const std::filesystem::path& cache) {
 class Differential : public testing::TestWithParam<Setting> {
  protected:
   void SetUp() override {
-    if (GetParam().variable != nullptr) setenv(GetParam().variable, GetParam().value, 1);
+    for (const auto& [variable, value] : GetParam().variables) setenv(variable, value, 1);
   }
   void TearDown() override {
-    if (GetParam().variable != nullptr) unsetenv(GetParam().variable);
+    for (const auto& [variable, value] : GetParam().variables) unsetenv(variable);
   }
 
   // Empty if gridlock is right.
@@ -93,9 +93,14 @@ TEST_P(Differential, RandomKernelsGiveTheOraclesBits) {
   }
 }
 
+constexpr const char* kInterpret = "GRIDLOCK_INTERPRET";
+
 INSTANTIATE_TEST_SUITE_P(, Differential,
-                         testing::Values(Setting{"Default"}, Setting{"NoAnalyses", "GRIDLOCK_NO_ANALYSES", "1"},
-                                         Setting{"Avx2", "GRIDLOCK_CPU", "x86-64-v3"}),
+                         testing::Values(Setting{"Compiled", {{kInterpret, "0"}}},
+                                         Setting{"Interpreted", {{kInterpret, "1000000000"}}},
+                                         Setting{"CompiledUnderWay", {{kInterpret, "1"}}},
+                                         Setting{"NoAnalyses", {{kInterpret, "0"}, {"GRIDLOCK_NO_ANALYSES", "1"}}},
+                                         Setting{"Avx2", {{kInterpret, "0"}, {"GRIDLOCK_CPU", "x86-64-v3"}}}),
                          [](const auto& tested) { return tested.param.name; });
 
 }  // namespace

@@ -13,6 +13,7 @@ Line breaks and margins in gridlock's wrapped text count as one space.
 
 import argparse
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -23,6 +24,8 @@ from pathlib import Path
 
 STATUSES = {"hang": 120, "finding": 121, "unsupported": 122, "time-limit": 124}
 SECONDS = "60"  # a run that takes longer says where it stands, and fails
+# Each run is made as machine code, and starting as bytecode, whatever the cache holds.
+INTERPRETED_STEPS = ("0", "1000000")
 
 
 @dataclass
@@ -49,7 +52,7 @@ def unwrapped(text: str) -> str:
     return " ".join(re.sub(r"\n +\|", " ", text).split())
 
 
-def faults(gridlock: str, verb: str, program: str, run: Run) -> list[str]:
+def faults(gridlock: str, verb: str, program: str, run: Run, steps: str) -> list[str]:
     invocation, _, verdict = run.line.partition("=>")
     words = shlex.split(invocation)
     end = words.index("--") if "--" in words else len(words)
@@ -58,8 +61,9 @@ def faults(gridlock: str, verb: str, program: str, run: Run) -> list[str]:
         path = Path(scratch, "report.json")
         options = ["--time-limit", SECONDS, "--report", str(path), *words[:end]]
         command = [gridlock, verb, *options, "--", program, *words[end + 1 :]]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        print(shlex.join(command), done.stdout, done.stderr, sep="\n")
+        environment = {**os.environ, "GRIDLOCK_INTERPRET": steps}
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
+        print(f"GRIDLOCK_INTERPRET={steps} " + shlex.join(command), done.stdout, done.stderr, sep="\n")
         if not path.exists():
             return [f"no report, and exit status {done.returncode}"]
         report = json.loads(path.read_text())
@@ -91,7 +95,9 @@ def main() -> int:
     run = (
         declared_runs(Path(args.declared[0]))[int(args.declared[1]) - 1] if args.declared else Run(args.run, args.says)
     )
-    found = faults(args.gridlock, args.verb, args.program, run)
+    found = [
+        fault for steps in INTERPRETED_STEPS for fault in faults(args.gridlock, args.verb, args.program, run, steps)
+    ]
     for fault in found:
         print("WRONG:", fault)
     return 1 if found else 0
