@@ -1,7 +1,7 @@
 #include "analysis/frame.h"
 
 #include <algorithm>
-#include <boost/dynamic_bitset.hpp>
+#include <boost/container/flat_set.hpp>
 
 #include "support/numbers.h"
 
@@ -11,22 +11,18 @@ using namespace ir;
 
 namespace {
 
-using ValueSet = boost::dynamic_bitset<>;
+using ValueSet = boost::container::flat_set<ValueId>;
 
 constexpr uint32_t kCacheLine = 64;
 
-std::vector<ValueId> members(const ValueSet& set) {
-  std::vector<ValueId> values;
-  for (size_t value = set.find_first(); value != ValueSet::npos; value = set.find_next(value)) values.push_back(value);
-  return values;
-}
+std::vector<ValueId> members(const ValueSet& set) { return {set.begin(), set.end()}; }
 
 }  // namespace
 
 class Frame::Liveness {
  public:
   explicit Liveness(const Frame& frame)
-      : frame_(frame), kernel_(frame.kernel_), live_in_(kernel_.blocks.size(), ValueSet(kernel_.types.size())) {
+      : frame_(frame), kernel_(frame.kernel_), live_in_(kernel_.blocks.size()) {
     for (bool changed = true; std::exchange(changed, false);) {
       for (BlockId block = kernel_.blocks.size(); block-- > 0;) {
         ValueSet live = walk_back(block, [](const Instruction&, const ValueSet&) {});
@@ -42,17 +38,17 @@ class Frame::Liveness {
   // Calls `visit` for each instruction, last first, with the older values that are live after it.
   ValueSet walk_back(BlockId id, auto visit) const {
     const Block& block = kernel_.blocks[id];
-    ValueSet live(kernel_.types.size());
+    ValueSet live;
     for (const BlockId next : block.successors) {
       ValueSet needed = live_in_[next];
-      for (const Instruction& phi : phis(kernel_.blocks[next])) needed.reset(phi.results[0]);
+      for (const Instruction& phi : phis(kernel_.blocks[next])) needed.erase(phi.results[0]);
       const size_t edge = edge_index(kernel_.blocks[next], id);
       for (const Instruction& phi : phis(kernel_.blocks[next])) use(needed, phi.operands[edge]);
-      live |= needed;
+      live.insert(boost::container::ordered_unique_range, needed.begin(), needed.end());
     }
     if (block.successors.size() == 2) use(live, block.condition);
     for (auto at = block.instructions.rbegin(); at != block.instructions.rend() && at->op != Op::kPhi; ++at) {
-      for (const ValueId result : at->results) live.reset(result);
+      for (const ValueId result : at->results) live.erase(result);
       visit(*at, live);
       for (const ValueId operand : at->operands) use(live, operand);
     }
@@ -61,7 +57,7 @@ class Frame::Liveness {
 
  private:
   void use(ValueSet& live, ValueId value) const {
-    frame_.for_each_source(value, [&](ValueId source) { live.set(source); });
+    frame_.for_each_source(value, [&](ValueId source) { live.insert(source); });
   }
 
   const Frame& frame_;
@@ -95,7 +91,7 @@ void Frame::find_points(const PreemptionPoints& points, Liveness& liveness) {
       if (!points.contains(instruction)) return;
       ValueSet live = live_after;
       for (const ValueId operand : instruction.operands)
-        for_each_source(operand, [&](ValueId source) { live.set(source); });
+        for_each_source(operand, [&](ValueId source) { live.insert(source); });
       const abi::Stop stop{.kind = kPreempt, .site = points.site_of(instruction), .position = instruction.position};
       point_stops_[&instruction] = add_stop(stop, block, members(live), liveness);
     });
@@ -124,7 +120,7 @@ void Frame::find_stops(Liveness& liveness) {
   for (const Loops::Loop& loop : loops_.all()) {
     ValueSet through = liveness.live_in(loop.header);
     const auto carried = phis(kernel_.blocks[loop.header]);
-    for (const Instruction& phi : carried) through.reset(phi.results[0]);
+    for (const Instruction& phi : carried) through.erase(phi.results[0]);
     const abi::Stop stop{.kind = abi::Stop::Kind::kYield, .position = kernel_.blocks[loop.latches[0]].position};
     yields_.push_back(add_stop(stop, loop.latches[0], members(through), liveness));
     for (const Instruction& phi : carried) live_at_stops_.back().push_back(phi.results[0]);
@@ -134,7 +130,7 @@ void Frame::find_stops(Liveness& liveness) {
 uint32_t Frame::add_stop(abi::Stop stop, BlockId block, std::vector<ValueId> live, const Liveness& liveness) {
   for (const ValueId value : live) held_[value] = true;
   for (const BlockId pending : divergence_.frontier(block)) {
-    for (const ValueId value : members(liveness.live_in(pending))) held_[value] = true;
+    for (const ValueId value : liveness.live_in(pending)) held_[value] = true;
     const Block& target = kernel_.blocks[pending];
     const size_t first = phis(target).size();
     stop.pending.push_back(first < target.instructions.size() ? target.instructions[first].position : target.position);

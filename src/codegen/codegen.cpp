@@ -6,6 +6,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -25,11 +26,12 @@ struct Tier {
   size_t most_instructions;
   const char* passes;
   llvm::CodeGenOptLevel level;
+  bool hoists;  // constants that leave the loop over warps are live everywhere, which slows the register allocator
 };
 constexpr Tier kTiers[] = {
     {1500, "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),early-cse<memssa>,adce",
-     llvm::CodeGenOptLevel::Default},
-    {SIZE_MAX, "sroa,early-cse,simplifycfg,adce", llvm::CodeGenOptLevel::Less},
+     llvm::CodeGenOptLevel::Default, true},
+    {SIZE_MAX, "sroa,early-cse,simplifycfg,adce", llvm::CodeGenOptLevel::Less, false},
 };
 
 const Tier& tier_for(const ir::Kernel& kernel) {
@@ -81,6 +83,7 @@ class Compilation {
   std::string object() {
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream stream(bytes);
+    llvm::cl::getRegisteredOptions()["disable-machine-licm"]->addOccurrence(0, "", tier_.hoists ? "false" : "true");
     llvm::legacy::PassManager passes;
     machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
     passes.run(module_);
