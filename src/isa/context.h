@@ -15,6 +15,14 @@ struct Address {
   Value value;  // as wide as that space's addresses
 };
 
+// A term of a sum, which the sum takes unrounded.
+struct Product {
+  Value left;
+  Value right;
+  unsigned side = 0;
+  bool negated = false;
+};
+
 class Context {
  public:
   [[nodiscard]] virtual ir::Builder& builder() = 0;
@@ -24,6 +32,10 @@ class Context {
   [[nodiscard]] virtual Type register_type(const ptx::Operand& operand) const = 0;
   virtual ir::RegisterId register_of(const ptx::Operand& operand) = 0;
   virtual ir::RegisterId carry_flag() = 0;  // a predicate
+
+  // A floating-point `mul` tells its factors, which a later `add` or `sub` may ask for.
+  virtual void note_factors(const ptx::Statement& product, Value left, Value right) = 0;
+  [[nodiscard]] virtual std::optional<Product> fused_into(const ptx::Statement& sum) const = 0;
 
   // Where the variable or function that `operand` names lies, without the operand's offset.
   virtual Address address_of(const ptx::Operand& operand) = 0;

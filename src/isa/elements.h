@@ -16,10 +16,10 @@ Values elements(Value value);
 // The operands a, b and c, as far as the instruction has them.
 Values sources(const Operands& op);
 
-// Sets d from `compute`, which gets one element of each source.
-void for_each_element(Operands& op, std::invocable<Values> auto compute) {
+// Sets d from `compute`, which gets one element of each input.
+void for_each_element(Operands& op, const Values& inputs, std::invocable<Values> auto compute) {
   std::vector<Values> rows(op.a.bits() / ptx::bits(element_type(op.a.type())));
-  for (const Value& source : sources(op)) {
+  for (const Value& source : inputs) {
     auto row = rows.begin();
     for (const Value& element : elements(source)) (row++)->push_back(element);
   }
@@ -27,5 +27,7 @@ void for_each_element(Operands& op, std::invocable<Values> auto compute) {
   for (const Values& row : rows) results.push_back(compute(row));
   op.d = results.size() == 1 ? results[0] : pack(results, op.d.type());
 }
+
+void for_each_element(Operands& op, std::invocable<Values> auto compute) { for_each_element(op, sources(op), compute); }
 
 }  // namespace gridlock::isa

@@ -33,16 +33,40 @@ Value compute_and_flush(const Operands& op, Op operation, Values inputs, Type ty
   return flush_result(result, compute(op, operation, inputs, type));
 }
 
-Value arithmetic_result(const Operands& op, Op operation, const Values& inputs) {
+Value prepared_result(const Operands& op, Op operation, const Values& inputs) {
   const Type type = element_type(op.type());
-  const Value result = compute_and_flush(op, operation, prepare(op, inputs), type);
+  const Value result = compute_and_flush(op, operation, inputs, type);
   if (op.has("sat")) return narrow(saturate(widen(result)), type);
   return op.has("relu") ? narrow(relu(widen(result)), type) : canonical(result);
+}
+
+Value arithmetic_result(const Operands& op, Op operation, const Values& inputs) {
+  return prepared_result(op, operation, prepare(op, inputs));
 }
 
 template <Op Operation>
 void arithmetic(Operands& op) {
   for_each_element(op, [&](const Values& in) { return arithmetic_result(op, Operation, in); });
+}
+
+Value negate(Value value) { return value.number(-0.0) - value; }
+
+void multiply(Operands& op) {
+  op.context().note_factors(op.statement(), op.a, op.b);
+  arithmetic<Op::kFloatMultiply>(op);
+}
+
+template <Op Operation>
+void sum(Operands& op) {
+  const std::optional<Product> product = op.context().fused_into(op.statement());
+  if (!product) return arithmetic<Operation>(op);
+  const bool subtracts = Operation == Op::kFloatSubtract;
+  for_each_element(op, {product->left, product->right, product->side == 0 ? op.b : op.a}, [&](const Values& elements) {
+    Values in = prepare(op, elements);
+    if (product->negated != (subtracts && product->side == 1)) in[0] = negate(in[0]);
+    if (subtracts && product->side == 0) in[2] = negate(in[2]);
+    return prepared_result(op, Op::kFloatFma, in);
+  });
 }
 
 void reciprocal(Operands& op) { op.d = arithmetic_result(op, Op::kFloatDivide, {op.a.number(1), op.a}); }
@@ -63,8 +87,6 @@ void change_sign(Operands& op) {
     return select(is_nan(in[0]), (in[0].as_unsigned() | (kDouble.smallest_normal() / 2)).as(Type::kF64), changed);
   });
 }
-
-Value negate(Value value) { return value.number(-0.0) - value; }
 
 template <Value (*Pick)(Value, Right)>
 Value extreme_of_two(const Operands& op, Value left, Value right) {
@@ -100,15 +122,15 @@ void test_property(Operands& op) {
 #define ROUNDING "{rn,rz,rm,rp}"
 
 constexpr Instruction kSingleAndDouble[] = {
-    {.syntax = "add." ROUNDING "?.ftz?.sat?.f32 d, a, b", .lower = arithmetic<Op::kFloatAdd>},
-    {.syntax = "add." ROUNDING "?.f64 d, a, b", .since = 13, .lower = arithmetic<Op::kFloatAdd>},
-    {.syntax = "add." ROUNDING "?.ftz?.f32x2 d, a, b", .since = 100, .lower = arithmetic<Op::kFloatAdd>},
-    {.syntax = "sub." ROUNDING "?.ftz?.sat?.f32 d, a, b", .lower = arithmetic<Op::kFloatSubtract>},
-    {.syntax = "sub." ROUNDING "?.f64 d, a, b", .since = 13, .lower = arithmetic<Op::kFloatSubtract>},
-    {.syntax = "sub." ROUNDING "?.ftz?.f32x2 d, a, b", .since = 100, .lower = arithmetic<Op::kFloatSubtract>},
-    {.syntax = "mul." ROUNDING "?.ftz?.sat?.f32 d, a, b", .lower = arithmetic<Op::kFloatMultiply>},
-    {.syntax = "mul." ROUNDING "?.f64 d, a, b", .since = 13, .lower = arithmetic<Op::kFloatMultiply>},
-    {.syntax = "mul." ROUNDING "?.ftz?.f32x2 d, a, b", .since = 100, .lower = arithmetic<Op::kFloatMultiply>},
+    {.syntax = "add." ROUNDING "?.ftz?.sat?.f32 d, a, b", .lower = sum<Op::kFloatAdd>},
+    {.syntax = "add." ROUNDING "?.f64 d, a, b", .since = 13, .lower = sum<Op::kFloatAdd>},
+    {.syntax = "add." ROUNDING "?.ftz?.f32x2 d, a, b", .since = 100, .lower = sum<Op::kFloatAdd>},
+    {.syntax = "sub." ROUNDING "?.ftz?.sat?.f32 d, a, b", .lower = sum<Op::kFloatSubtract>},
+    {.syntax = "sub." ROUNDING "?.f64 d, a, b", .since = 13, .lower = sum<Op::kFloatSubtract>},
+    {.syntax = "sub." ROUNDING "?.ftz?.f32x2 d, a, b", .since = 100, .lower = sum<Op::kFloatSubtract>},
+    {.syntax = "mul." ROUNDING "?.ftz?.sat?.f32 d, a, b", .lower = multiply},
+    {.syntax = "mul." ROUNDING "?.f64 d, a, b", .since = 13, .lower = multiply},
+    {.syntax = "mul." ROUNDING "?.ftz?.f32x2 d, a, b", .since = 100, .lower = multiply},
     {.syntax = "fma." ROUNDING ".ftz?.sat?.f32 d, a, b, c", .since = 20, .lower = arithmetic<Op::kFloatFma>},
     {.syntax = "fma." ROUNDING ".f64 d, a, b, c", .since = 13, .lower = arithmetic<Op::kFloatFma>},
     {.syntax = "fma." ROUNDING ".ftz?.f32x2 d, a, b, c", .since = 100, .lower = arithmetic<Op::kFloatFma>},
@@ -139,16 +161,14 @@ constexpr Instruction kSingleAndDouble[] = {
 };
 
 constexpr Instruction kHalves[] = {
-    {.syntax = "add.rn?.ftz?.sat?.{f16,f16x2} d, a, b", .since = 53, .lower = arithmetic<Op::kFloatAdd>},
-    {.syntax = "add.rn?.{bf16,bf16x2} d, a, b", .since = 90, .lower = arithmetic<Op::kFloatAdd>},
-    {.syntax = "add." ROUNDING "?.sat?.f32.{f16,bf16} d, a:1, b", .since = 100, .lower = arithmetic<Op::kFloatAdd>},
-    {.syntax = "sub.rn?.ftz?.sat?.{f16,f16x2} d, a, b", .since = 53, .lower = arithmetic<Op::kFloatSubtract>},
-    {.syntax = "sub.rn?.{bf16,bf16x2} d, a, b", .since = 90, .lower = arithmetic<Op::kFloatSubtract>},
-    {.syntax = "sub." ROUNDING "?.sat?.f32.{f16,bf16} d, a:1, b",
-     .since = 100,
-     .lower = arithmetic<Op::kFloatSubtract>},
-    {.syntax = "mul.rn?.ftz?.sat?.{f16,f16x2} d, a, b", .since = 53, .lower = arithmetic<Op::kFloatMultiply>},
-    {.syntax = "mul.rn?.{bf16,bf16x2} d, a, b", .since = 90, .lower = arithmetic<Op::kFloatMultiply>},
+    {.syntax = "add.rn?.ftz?.sat?.{f16,f16x2} d, a, b", .since = 53, .lower = sum<Op::kFloatAdd>},
+    {.syntax = "add.rn?.{bf16,bf16x2} d, a, b", .since = 90, .lower = sum<Op::kFloatAdd>},
+    {.syntax = "add." ROUNDING "?.sat?.f32.{f16,bf16} d, a:1, b", .since = 100, .lower = sum<Op::kFloatAdd>},
+    {.syntax = "sub.rn?.ftz?.sat?.{f16,f16x2} d, a, b", .since = 53, .lower = sum<Op::kFloatSubtract>},
+    {.syntax = "sub.rn?.{bf16,bf16x2} d, a, b", .since = 90, .lower = sum<Op::kFloatSubtract>},
+    {.syntax = "sub." ROUNDING "?.sat?.f32.{f16,bf16} d, a:1, b", .since = 100, .lower = sum<Op::kFloatSubtract>},
+    {.syntax = "mul.rn?.ftz?.sat?.{f16,f16x2} d, a, b", .since = 53, .lower = multiply},
+    {.syntax = "mul.rn?.{bf16,bf16x2} d, a, b", .since = 90, .lower = multiply},
     {.syntax = "fma.rn.ftz?.{sat,relu}?.{f16,f16x2} d, a, b, c", .since = 53, .lower = arithmetic<Op::kFloatFma>},
     {.syntax = "fma.rn.relu?.{bf16,bf16x2} d, a, b, c", .since = 80, .lower = arithmetic<Op::kFloatFma>},
     {.syntax = "fma.rn.oob.relu?.{f16,f16x2,bf16,bf16x2} d, a, b, c", .since = 90, .lower = fma_unless_out_of_bounds},

@@ -34,7 +34,9 @@ FunctionCopy::FunctionCopy(KernelLowering& kernel, const ptx::ReachedFunction& f
       shared_body_(shared_body),
       registers_(body_.registers.size(), ir::kNone),
       homes_(body_.variables.size()),
-      block_before_(body_.statements.size() + 1, ir::kNone) {}
+      block_before_(body_.statements.size() + 1, ir::kNone) {
+  if (!module().debug) fusions_ = find_fusions(body_);
+}
 
 void FunctionCopy::lower() {
   const bool grows_stack = std::ranges::any_of(
@@ -132,6 +134,17 @@ ir::RegisterId FunctionCopy::register_of(const ptx::Operand& operand) {
 ir::RegisterId FunctionCopy::carry_flag() {
   if (carry_ == ir::kNone) carry_ = new_register(ir::Type::kPredicate);
   return carry_;
+}
+
+void FunctionCopy::note_factors(const ptx::Statement& product, Value left, Value right) {
+  factors_.try_emplace(&product, left, right);
+}
+
+std::optional<isa::Product> FunctionCopy::fused_into(const ptx::Statement& sum) const {
+  const auto term = fusions_.find(&sum);
+  if (term == fusions_.end()) return std::nullopt;
+  const auto& [left, right] = factors_.at(term->second.product);
+  return {{left, right, term->second.side, term->second.negated}};
 }
 
 Home FunctionCopy::home_of(size_t variable) {

@@ -6,6 +6,7 @@
 
 #include "isa/context.h"
 #include "isa/operands.h"
+#include "lower/fusion.h"
 #include "lower/kernel_lowering.h"
 
 namespace gridlock::lower {
@@ -46,6 +47,8 @@ class FunctionCopy final : public isa::Context {
   [[nodiscard]] isa::Type register_type(const ptx::Operand& operand) const override;
   ir::RegisterId register_of(const ptx::Operand& operand) override;
   ir::RegisterId carry_flag() override;
+  void note_factors(const ptx::Statement& product, isa::Value left, isa::Value right) override;
+  [[nodiscard]] std::optional<isa::Product> fused_into(const ptx::Statement& sum) const override;
   isa::Address address_of(const ptx::Operand& operand) override;
   [[nodiscard]] abi::Space parameter_space() const override;
   isa::Value is_constant_address(isa::Value generic) override;
@@ -78,6 +81,8 @@ class FunctionCopy final : public isa::Context {
   std::vector<ir::RegisterId> own_registers_;
   std::vector<std::optional<Home>> homes_;
   std::vector<ir::BlockId> block_before_;  // by statement; kNone where there is no label
+  Fusions fusions_;
+  std::unordered_map<const ptx::Statement*, std::pair<isa::Value, isa::Value>> factors_;
   ir::RegisterId carry_ = ir::kNone;
   ir::BlockId return_block_ = ir::kNone;
 };
