@@ -24,6 +24,13 @@ cudaError_t code_for(Refusal refusal) {
     case Refusal::kInvalidValue:              return cudaErrorInvalidValue;
     case Refusal::kInvalidDevice:             return cudaErrorInvalidDevice;
     case Refusal::kNoDevice:                  return cudaErrorNoDevice;
+    case Refusal::kNotInitialised:            return cudaErrorInitializationError;
+    case Refusal::kNoContext:                 return cudaErrorDeviceUninitialized;
+    case Refusal::kContextDestroyed:          return cudaErrorContextIsDestroyed;
+    case Refusal::kNoExecutionAffinity:       return cudaErrorUnsupportedExecAffinity;
+    case Refusal::kInvalidImage:              return cudaErrorInvalidKernelImage;
+    case Refusal::kInvalidResourceType:       return cudaErrorInvalidResourceType;
+    case Refusal::kInvalidResourceConfiguration: return cudaErrorInvalidResourceConfiguration;
     case Refusal::kInvalidHandle:             return cudaErrorInvalidResourceHandle;
     case Refusal::kInvalidKernel:             return cudaErrorInvalidDeviceFunction;
     case Refusal::kInvalidSymbol:             return cudaErrorInvalidSymbol;
@@ -131,6 +138,28 @@ cudaError_t to_runtime_error(abi::Fault fault) {
   }
   // clang-format on
   return cudaErrorUnknown;
+}
+
+// The two APIs give all other errors the same numbers.
+CUresult to_driver_error(cudaError_t error) {
+  switch (error) {
+    case cudaErrorInvalidDeviceFunction:
+    case cudaErrorInvalidSymbol:
+      return CUDA_ERROR_NOT_FOUND;
+    case cudaErrorInvalidPitchValue:
+    case cudaErrorInvalidMemcpyDirection:
+    case cudaErrorInvalidChannelDescriptor:
+    case cudaErrorInvalidFilterSetting:
+    case cudaErrorInvalidNormSetting:
+      return CUDA_ERROR_INVALID_VALUE;
+    default:
+      return static_cast<CUresult>(error);
+  }
+}
+
+const char* description_of(cudaError_t error) {
+  const auto* known = std::ranges::find(kErrorTexts, error, &ErrorText::code);
+  return known != std::end(kErrorTexts) ? known->description : nullptr;
 }
 
 cudaError_t remember(cudaError_t error) {

@@ -1,15 +1,22 @@
-// Every export of NVIDIA's runtime that no other file defines. This file must not see their real declarations.
+// Every export of NVIDIA's runtime and driver that no other file defines. This file must not see their real
+// declarations.
 #include "api/exports.h"
+
+#include <algorithm>
+#include <cstring>
 
 extern "C" {
 
 thread_local constinit bool gridlock_per_thread_stream = false;
+thread_local constinit const char* gridlock_driver_name = nullptr;
 
 // Weak, so that a definition elsewhere takes its place.
-#define ENTRY_POINT(name)                                                       \
-  __attribute__((weak, visibility("default"))) int name() {                     \
-    return gridlock::api::unsupported_call(#name, __builtin_return_address(0)); \
+#define LACKING(name, refuse)                                         \
+  __attribute__((weak, visibility("default"))) int name() {           \
+    return gridlock::api::refuse(#name, __builtin_return_address(0)); \
   }
+#define ENTRY_POINT(name) LACKING(name, unsupported_call)
+#define DRIVER_ENTRY_POINT(name) LACKING(name, unsupported_driver_call)
 
 #define PER_THREAD "movq gridlock_per_thread_stream@gottpoff(%rip), %rax\nmovb $1, %fs:(%rax)\n"
 
@@ -25,3 +32,22 @@ thread_local constinit bool gridlock_per_thread_stream = false;
 #include "api/exports.inc"
 
 }  // extern "C"
+
+namespace gridlock::api {
+
+std::span<const DriverFunction> versions_of(std::string_view name) {
+#define VERSION(name, since, per_thread, symbol) {#name, since, per_thread, reinterpret_cast<void*>(symbol)},
+  static const DriverFunction kFunctions[] = {
+#include "api/driver_versions.inc"
+  };
+  return std::ranges::equal_range(kFunctions, name, {}, &DriverFunction::name);
+}
+
+const char* without_version(const char* symbol) {
+  const char* suffix = std::strchr(symbol, '_');
+  if (suffix == nullptr) return symbol;
+  const std::span<const DriverFunction> versions = versions_of({symbol, suffix});
+  return versions.empty() ? symbol : versions.front().name.data();
+}
+
+}  // namespace gridlock::api

@@ -42,6 +42,14 @@ class Handles {
     return entry->second;
   }
 
+  std::shared_ptr<Object> find(auto wanted) const {
+    const std::lock_guard guard(mutex_);
+    for (const auto& [handle, object] : objects_) {
+      if (wanted(*object)) return object;
+    }
+    throw device::Refused(kUnknown);
+  }
+
   std::shared_ptr<Object> remove(Handle handle) {
     const std::lock_guard guard(mutex_);
     std::shared_ptr<Object> object = at(handle);

@@ -5,7 +5,11 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "api/common/arrays.h"
 #include "api/host_access.h"
+#include "device/allocation.h"
+#include "device/event.h"
+#include "device/module.h"
 #include "gpu/catalogue.h"
 #include "schedule/policy.h"
 #include "session/journal.h"
@@ -18,11 +22,11 @@ namespace {
 // A child has none of the engine's threads.
 bool forked = false;
 std::atomic<bool> cut_short_at_exit = false;
-Runtime* running = nullptr;
+std::atomic<Runtime*> running = nullptr;
 
 // Runs after the destructors of the program's own globals, which may free memory.
 [[gnu::destructor]] void check_at_exit() {
-  if (running != nullptr && !forked) running->checks.exiting();
+  if (running != nullptr && !forked) running.load()->checks.exiting();
 }
 
 std::shared_ptr<const schedule::Policy> policy_of(const session::Settings& settings) {
@@ -51,6 +55,20 @@ Runtime& Runtime::instance() {
   device::require(!cut_short_at_exit, device::Refusal::kExiting);
   static Runtime& runtime = *new Runtime;
   return runtime;
+}
+
+bool Runtime::exists() { return running != nullptr; }
+
+void Runtime::reset(device::TenantId tenant) {
+  context.reset(tenant);
+  const auto is_owned = [&](const auto& object) { return object.tenant == tenant; };
+  streams.remove_if(is_owned);
+  events.remove_if(is_owned);
+  arrays.remove_if(is_owned);
+  mipmapped_arrays.remove_if(is_owned);
+  textures.remove_if(is_owned);
+  pools.remove_if([&](const device::Pool& pool) { return pool.device == tenant; });
+  libraries.remove_if([&](const device::Module& module) { return module.owner == tenant; });
 }
 
 Runtime::Runtime()

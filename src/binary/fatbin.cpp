@@ -143,11 +143,15 @@ std::vector<Fatbin> read_fatbins(std::string_view bytes) {
   return fatbins;
 }
 
-Fatbin read_fatbin_at(const void* start) {
+std::string_view fatbin_bytes_at(const void* start) {
   const auto* bytes = static_cast<const char*>(start);
   const auto header = read_at<FatbinHeader>({bytes, sizeof(FatbinHeader)}, 0);
   if (header.magic != kFatbinMagic) damaged();
-  Cursor cursor({bytes, header.header_size + header.entries_size});
+  return {bytes, header.header_size + header.entries_size};
+}
+
+Fatbin read_fatbin_at(const void* start) {
+  Cursor cursor(fatbin_bytes_at(start));
   return read_fatbin(cursor);
 }
 

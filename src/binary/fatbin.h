@@ -45,6 +45,7 @@ using Fatbin = std::vector<Entry>;
 // The entries point into `bytes`, which may hold several fatbins end to end. Throws InputError if they are damaged.
 std::vector<Fatbin> read_fatbins(std::string_view bytes);
 // For a fatbin in this process's memory, whose size only its header knows.
+std::string_view fatbin_bytes_at(const void* start);
 Fatbin read_fatbin_at(const void* start);
 
 // A fatbin of one entry, for PTX text or a cubin that stands alone.

@@ -39,15 +39,6 @@ std::vector<Image> images_in_host_binary(const Elf& elf) {
   return images;
 }
 
-std::vector<Image> images_in(std::string_view bytes) {
-  if (is_fatbin(bytes)) return images_of(read_fatbins(bytes));
-  if (Elf::is_elf(bytes)) {
-    const Elf elf(bytes);
-    if (elf.header().e_machine != EM_CUDA) return images_in_host_binary(elf);
-  }
-  return {{wrap_in_fatbin(bytes)}};
-}
-
 }  // namespace
 
 Image image_from_wrapper(const void* wrapper) {
@@ -60,6 +51,15 @@ Image image_from_wrapper(const void* wrapper) {
     }
   }
   return image;
+}
+
+std::vector<Image> images_in(std::string_view bytes) {
+  if (is_fatbin(bytes)) return images_of(read_fatbins(bytes));
+  if (Elf::is_elf(bytes)) {
+    const Elf elf(bytes);
+    if (elf.header().e_machine != EM_CUDA) return images_in_host_binary(elf);
+  }
+  return {{wrap_in_fatbin(bytes)}};
 }
 
 std::vector<Image> images_in_file(const std::filesystem::path& path) {

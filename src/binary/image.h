@@ -20,5 +20,7 @@ Image image_from_wrapper(const void* wrapper);
 
 // Every module of an executable, library, object, fatbin, cubin or PTX file. Throws InputError.
 std::vector<Image> images_in_file(const std::filesystem::path& path);
+// The same for its contents, which the images point into.
+std::vector<Image> images_in(std::string_view bytes);
 
 }  // namespace gridlock::binary

@@ -20,6 +20,7 @@ struct Leak {
 // The kind of memory, and how to free it.
 std::pair<std::string_view, std::string_view> words_for(Kind kind) {
   if (kind == Kind::kHeap) return {"the device heap", "free() in a kernel"};
+  if (kind == Kind::kMapped) return {"mapped memory", "cuMemUnmap"};
   if (kind == Kind::kPinned) return {"pinned memory", "cudaFreeHost"};
   return {kind == Kind::kManaged ? "managed memory" : "device memory", "cudaFree"};
 }
@@ -39,11 +40,11 @@ report::Finding describe(const void* call_site, Kind kind, Leak leak) {
 
 }  // namespace
 
-void Leaks::report_live(std::optional<unsigned> device) const {
+void Leaks::report_live(std::optional<device::TenantId> tenant) const {
   std::map<std::pair<const void*, Kind>, Leak> leaks;
   for (const memory::Allocation& allocation : memory_.live()) {
     const bool is_programs = allocation.name.empty() && allocation.kind != Kind::kRegistered;
-    if (!is_programs || allocation.device != device.value_or(allocation.device)) continue;
+    if (!is_programs || allocation.tenant != tenant.value_or(allocation.tenant)) continue;
     Leak& leak = leaks[{allocation.call_site, allocation.kind}];
     ++leak.count;
     leak.bytes += allocation.bytes;

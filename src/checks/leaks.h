@@ -13,11 +13,11 @@ class Leaks final : public Checker {
  public:
   Leaks(const memory::AddressSpace& memory, report::Sink& sink) : memory_(memory), sink_(sink) {}
 
-  void resetting(unsigned device) override { report_live(device); }
+  void resetting(device::TenantId tenant) override { report_live(tenant); }
   void exiting() override { report_live(std::nullopt); }
 
  private:
-  void report_live(std::optional<unsigned> device) const;
+  void report_live(std::optional<device::TenantId> tenant) const;
 
   const memory::AddressSpace& memory_;
   report::Sink& sink_;

@@ -22,8 +22,8 @@ class Races final : public Checker {
   void finished(const device::Operation& operation) override;
   void host_passed(const device::Mark& mark) override;
   void host_synchronised(const device::Stream& stream) override;
-  void host_synchronised(unsigned device) override;
-  void resetting(unsigned device) override { host_synchronised(device); }
+  void host_synchronised(device::TenantId tenant) override;
+  void resetting(device::TenantId tenant) override { host_synchronised(tenant); }
   void run_ended() override;
 
   // races_barriers.cpp

@@ -85,9 +85,9 @@ void Races::host_synchronised(const device::Stream& stream) {
   settle();
 }
 
-void Races::host_synchronised(unsigned device) {
+void Races::host_synchronised(device::TenantId tenant) {
   const std::scoped_lock lock(mutex_);
-  timeline_.host_synchronised(device);
+  timeline_.host_synchronised(tenant);
   settle();
 }
 

@@ -21,7 +21,7 @@ bool is_task(const device::Work& work) {
 }  // namespace
 
 bool Timeline::Line::waits_for_each_other(const device::Stream& stream) const {
-  return device == stream.device && device::wait_for_each_other(kind, stream.kind);
+  return tenant == stream.tenant && device::wait_for_each_other(kind, stream.kind);
 }
 
 Clock Timeline::after(uint64_t stream, uint64_t count) const {
@@ -38,7 +38,7 @@ Clock Timeline::after(uint64_t stream, uint64_t count) const {
 void Timeline::issue(const device::Operation& operation) {
   const device::Stream& stream = *operation.stream;
   Line& line = lines_[stream.id];
-  line.device = stream.device;
+  line.tenant = stream.tenant;
   line.kind = stream.kind;
   line.issued = stream.issued();
   if (is_task(operation.work)) line.last_task_issued = line.issued;
@@ -115,9 +115,9 @@ void Timeline::host_synchronised(const device::Stream& stream) {
   }
 }
 
-void Timeline::host_synchronised(unsigned device) {
+void Timeline::host_synchronised(device::TenantId tenant) {
   for (const auto& [id, line] : lines_) {
-    if (line.device == device) host_passed(id, line.finished);
+    if (line.tenant == tenant) host_passed(id, line.finished);
   }
 }
 

@@ -53,14 +53,14 @@ class Timeline {
   void tell_host(const Clock& clock) { host_.join(clock); }
   void host_passed(uint64_t stream, uint64_t count);
   void host_synchronised(const device::Stream& stream);
-  void host_synchronised(unsigned device);
+  void host_synchronised(device::TenantId tenant);
 
   // If the host knows that every task is over, none can race with anything to come: forgets them, and returns true.
   bool settle();
 
  private:
   struct Line {
-    unsigned device = 0;
+    device::TenantId tenant = 0;
     device::Stream::Kind kind = device::Stream::Kind::kGraphBranch;
     std::map<uint64_t, Clock> known;  // from each count on, of other streams
     Clock learned;

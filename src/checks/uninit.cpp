@@ -50,11 +50,12 @@ bool uses_old_value(const abi::Site& site) {
 
 }  // namespace
 
-// The host's writes to memory that it can see cannot be watched, and variables start as zeros.
+// The host's writes to memory that it can see cannot be watched, variables start as zeros, and mapped memory may
+// have been written at another address.
 bool Uninit::starts_unwritten(uint64_t address) const {
   if (!memory_.is_device_address(address)) return false;
   const auto allocation = memory_.nearest(address);
-  return allocation && allocation->name.empty();
+  return allocation && allocation->name.empty() && allocation->kind != memory::Kind::kMapped;
 }
 
 void Uninit::report() {

@@ -12,15 +12,21 @@ constexpr uint64_t kAlignment = 512;
 uint64_t free_bytes_locked(Context& context, unsigned device) {
   uint64_t used = 0;
   for (const Kind kind : {Kind::kDevice, Kind::kVariable}) used += context.memory().bytes_in_use(device, kind);
-  used -= std::min(used, context.device(device).state.bytes_being_freed);
+  used -= std::min(used, context.device(device).bytes_being_freed);
   return context.gpu().memory_bytes - std::min(used, context.gpu().memory_bytes);
 }
 
-uint64_t allocate_locked(Context& context, unsigned device, Kind kind, uint64_t bytes, unsigned flags) {
+uint64_t allocate_locked(Context& context, TenantId tenant, Kind kind, uint64_t bytes, unsigned flags) {
   if (bytes == 0) return 0;
+  const unsigned device = context.device_of(tenant);
   require(kind != Kind::kDevice || bytes <= free_bytes_locked(context, device), Refusal::kOutOfMemory);
-  return context.memory().allocate(
-      {.bytes = bytes, .kind = kind, .device = device, .call_site = current_call().site, .flags = flags}, kAlignment);
+  return context.memory().allocate({.bytes = bytes,
+                                    .kind = kind,
+                                    .device = device,
+                                    .tenant = tenant,
+                                    .call_site = current_call().site,
+                                    .flags = flags},
+                                   kAlignment);
 }
 
 memory::Allocation releasable(Context& context, uint64_t address, std::initializer_list<Kind> kinds,
@@ -34,26 +40,27 @@ memory::Allocation releasable(Context& context, uint64_t address, std::initializ
 
 // False if no pool has it.
 bool leave_pool(Context& context, const memory::Allocation& allocation) {
-  const auto entry = context.device(allocation.device).state.pooled.extract(allocation.address);
+  const auto entry = context.device(allocation.device).pooled.extract(allocation.address);
   if (entry) entry.mapped()->used_bytes -= allocation.bytes;
   return !entry.empty();
 }
 
 }  // namespace
 
-uint64_t allocate(Context& context, unsigned device, Kind kind, uint64_t bytes, unsigned flags) {
+uint64_t allocate(Context& context, TenantId tenant, Kind kind, uint64_t bytes, unsigned flags) {
   const engine::Lock lock = context.lock();
-  return allocate_locked(context, device, kind, bytes, flags);
+  return allocate_locked(context, tenant, kind, bytes, flags);
 }
 
-void register_host_memory(Context& context, unsigned device, Range range, bool read_only, unsigned flags) {
+void register_host_memory(Context& context, TenantId tenant, Range range, bool read_only, unsigned flags) {
   require(range.address != 0 && range.bytes > 0 && !context.memory().owns(range.address));
   const engine::Lock lock = context.lock();
   require(!context.memory().overlaps_live(range.address, range.bytes), Refusal::kAlreadyRegistered);
   context.memory().allocate({.address = range.address,
                              .bytes = range.bytes,
                              .kind = Kind::kRegistered,
-                             .device = device,
+                             .device = context.device_of(tenant),
+                             .tenant = tenant,
                              .call_site = current_call().site,
                              .read_only = read_only,
                              .flags = flags});
@@ -64,10 +71,10 @@ void release(Context& context, uint64_t address, std::initializer_list<Kind> kin
   const memory::Allocation allocation = releasable(context, address, kinds, otherwise);
   engine::Lock lock = context.lock();
   if (!leave_pool(context, allocation)) {
-    context.wait(lock, allocation.device,
-                 {.reason = BlockedCall::Reason::kImplicit, .waits_for = context.queues().work_on(allocation.device)});
+    context.wait(lock, allocation.tenant,
+                 {.reason = BlockedCall::Reason::kImplicit, .waits_for = context.queues().work_on(allocation.tenant)});
   }
-  if (context.device(allocation.device).state.from_graphs.erase(address) > 0) return;
+  if (context.device(allocation.device).from_graphs.erase(address) > 0) return;
   lock.unlock();
   require(context.memory().free(address), otherwise);
 }
@@ -84,7 +91,7 @@ uint64_t free_bytes(Context& context, unsigned device) {
 
 PoolRef default_pool(Context& context, unsigned device) {
   const engine::Lock lock = context.lock();
-  PoolRef& pool = context.device(device).state.default_pool;
+  PoolRef& pool = context.device(device).default_pool;
   if (!pool) pool = std::make_shared<Pool>(Pool{.device = device});
   return pool;
 }
@@ -92,14 +99,14 @@ PoolRef default_pool(Context& context, unsigned device) {
 PoolRef current_pool(Context& context, unsigned device) {
   const PoolRef fallback = default_pool(context, device);
   const engine::Lock lock = context.lock();
-  const PoolRef& chosen = context.device(device).state.current_pool;
+  const PoolRef& chosen = context.device(device).current_pool;
   return chosen ? chosen : fallback;
 }
 
 void set_current_pool(Context& context, unsigned device, PoolRef pool) {
   require(pool->device == device);
   const engine::Lock lock = context.lock();
-  context.device(device).state.current_pool = std::move(pool);
+  context.device(device).current_pool = std::move(pool);
 }
 
 void set_pool_access(Context& context, const PoolRef& pool, unsigned from, bool allowed) {
@@ -110,7 +117,7 @@ void set_pool_access(Context& context, const PoolRef& pool, unsigned from, bool 
   } else {
     pool->peers.erase(from);
   }
-  for (const auto& [address, owner] : context.device(pool->device).state.pooled) {
+  for (const auto& [address, owner] : context.device(pool->device).pooled) {
     if (owner == pool) context.memory().share(address, from, allowed);
   }
 }
@@ -121,7 +128,7 @@ uint64_t allocate_from(Context& context, const PoolRef& pool, uint64_t bytes) {
   require(pool->max_bytes == 0 || bytes <= pool->max_bytes - pool->used_bytes, Refusal::kOutOfMemory);
   const uint64_t address = allocate_locked(context, pool->device, pool->kind, bytes, 0);
   for (const unsigned peer : pool->peers) context.memory().share(address, peer, true);
-  context.device(pool->device).state.pooled[address] = pool;
+  context.device(pool->device).pooled[address] = pool;
   pool->used_bytes += bytes;
   pool->most_used_bytes = std::max(pool->most_used_bytes, pool->used_bytes);
   pool->most_reserved_bytes = std::max(pool->most_reserved_bytes, pool->used_bytes);
@@ -132,13 +139,13 @@ void release_in_stream(Context& context, const StreamRef& stream, uint64_t addre
   const memory::Allocation allocation =
       releasable(context, address, {Kind::kDevice, Kind::kManaged, Kind::kPinned}, Refusal::kInvalidValue);
   const engine::Lock lock = context.lock();
-  if (const auto claimed = context.device(allocation.device).state.from_graphs.extract(address)) {
+  if (const auto claimed = context.device(allocation.device).from_graphs.extract(address)) {
     context.queues().enqueue(stream, Marker{[kept_until_then = claimed.mapped()] {}});
     return;
   }
   leave_pool(context, allocation);
   // Later allocations in the stream would reuse these bytes, so they count as free from now on.
-  uint64_t& being_freed = context.device(allocation.device).state.bytes_being_freed;
+  uint64_t& being_freed = context.device(allocation.device).bytes_being_freed;
   const uint64_t bytes = allocation.kind == Kind::kDevice ? allocation.bytes : 0;
   being_freed += bytes;
   context.queues().enqueue(stream, Marker{[&context, &being_freed, address, bytes] {
@@ -154,7 +161,7 @@ GraphMemory::GraphMemory(Context& context, unsigned owner, uint64_t bytes, const
 
 void claim(Context& context, const std::shared_ptr<GraphMemory>& memory) {
   const engine::Lock lock = context.lock();
-  context.device(memory->device).state.from_graphs[memory->range.address] = memory;
+  context.device(memory->device).from_graphs[memory->range.address] = memory;
 }
 
 }  // namespace gridlock::device

@@ -10,8 +10,8 @@
 namespace gridlock::device {
 
 // Device, managed or pinned memory. Zero bytes give address 0.
-uint64_t allocate(Context& context, unsigned device, memory::Kind kind, uint64_t bytes, unsigned flags = 0);
-void register_host_memory(Context& context, unsigned device, Range range, bool read_only, unsigned flags);
+uint64_t allocate(Context& context, TenantId tenant, memory::Kind kind, uint64_t bytes, unsigned flags = 0);
+void register_host_memory(Context& context, TenantId tenant, Range range, bool read_only, unsigned flags);
 // Waits for the device, as CUDA does. Refuses an address that is not the start of an allocation of one of `kinds`, or
 // 0.
 void release(Context& context, uint64_t address, std::initializer_list<memory::Kind> kinds,

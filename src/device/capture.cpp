@@ -97,8 +97,8 @@ bool Captures::take(const StreamRef& stream, Command& command, Form form) {
   }
   if (member == nullptr) return false;
   if (form == Form::kSynchronous) invalidate(*member->capture, Refusal::kCaptureUnsupported);
-  validate(context_, stream->device, command);
-  member->frontier = {member->capture->graph->add(std::move(command), stream->device, member->frontier).get()};
+  validate(context_, stream->tenant, command);
+  member->frontier = {member->capture->graph->add(std::move(command), stream->tenant, member->frontier).get()};
   return true;
 }
 
@@ -127,7 +127,7 @@ void Captures::forbid_if(Refusal refusal, const std::function<bool(const Member&
 void Captures::forbid_implicit(const Stream& stream) {
   if (stream.kind != Stream::Kind::kLegacy) return;
   forbid_if(Refusal::kCaptureImplicit, [&](const Member& member) {
-    return member.stream->kind == Stream::Kind::kBlocking && member.stream->device == stream.device;
+    return member.stream->kind == Stream::Kind::kBlocking && member.stream->tenant == stream.tenant;
   });
 }
 
@@ -144,10 +144,10 @@ void Captures::forbid(const Event& event) {
   if (const std::shared_ptr<Capture> capture = event.capture.lock()) invalidate(*capture, Refusal::kCapturedEvent);
 }
 
-void Captures::forbid_on(unsigned device) {
+void Captures::forbid_on(TenantId tenant) {
   if (active_ == 0) return;
   const std::lock_guard guard(mutex_);
-  forbid_if(Refusal::kCaptureUnsupported, [&](const Member& member) { return member.stream->device == device; });
+  forbid_if(Refusal::kCaptureUnsupported, [&](const Member& member) { return member.stream->tenant == tenant; });
 }
 
 void Captures::forbid_unsafe(CaptureMode thread_mode) {

@@ -48,7 +48,7 @@ class Captures {
   // Each refuses a call that makes no sense during a capture, and invalidates that capture:
   void forbid(const Stream& stream);            // waiting for the stream, or asking about it
   void forbid(const Event& event);              // the same for an event
-  void forbid_on(unsigned device);              // waiting for the device
+  void forbid_on(TenantId tenant);              // waiting for the device
   void forbid_unsafe(CaptureMode thread_mode);  // allocating or freeing
 
  private:

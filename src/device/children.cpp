@@ -28,7 +28,7 @@ void Children::destroy(uint64_t handle) {
 }
 
 StreamRef Children::new_stream() {
-  const StreamRef stream = context_.create_stream(device_, Stream::Kind::kOfKernel, priority_);
+  const StreamRef stream = context_.create_stream(tenant_, Stream::Kind::kOfKernel, priority_);
   stream->parent = parent_;
   return streams_.emplace_back(stream);
 }

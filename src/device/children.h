@@ -27,7 +27,7 @@ class Children {
   static constexpr uint64_t kOwnStream = 2;  // cudaStreamPerThread
 
   Children(Context& context, const Stream& parent)
-      : context_(context), device_(parent.device), priority_(parent.priority), parent_(parent.id) {}
+      : context_(context), tenant_(parent.tenant), priority_(parent.priority), parent_(parent.id) {}
 
   // A handle for a new stream or event.
   uint64_t create();
@@ -54,7 +54,7 @@ class Children {
   [[nodiscard]] std::vector<Dependency> ends() const;
 
   Context& context_;
-  const unsigned device_;
+  const TenantId tenant_;
   const int priority_;
   const uint64_t parent_;
   const HostCall origin_ = current_call();

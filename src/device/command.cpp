@@ -20,6 +20,7 @@ struct Queueing {
   void operator()(const GraphLaunch& request) const { launch(context, stream, request.graph); }
   void operator()(const GraphAllocation& request) const { claim(context, request.memory); }
   void operator()(const Release& request) const { release_in_stream(context, stream, request.address); }
+  void operator()(const MemoryOperations& request) const { perform(context, stream, request); }
   void operator()(Computation& request) const {
     const engine::Lock lock = context.lock();
     context.queues().enqueue(stream, std::move(request.work));
@@ -51,10 +52,11 @@ uint64_t allocate_in_stream(Context& context, const StreamRef& stream, const Poo
   return memory->range.address;
 }
 
-void validate(Context& context, unsigned device, const Command& command) {
-  if (const auto* kernel = std::get_if<KernelLaunch>(&command)) check(context, device, *kernel);
+void validate(Context& context, TenantId tenant, const Command& command) {
+  if (const auto* kernel = std::get_if<KernelLaunch>(&command)) check(context, tenant, *kernel);
   if (const auto* copy = std::get_if<Copy>(&command)) check(context, *copy);
   if (const auto* fill = std::get_if<Fill>(&command)) check(context, *fill);
+  if (const auto* words = std::get_if<MemoryOperations>(&command)) check(context, tenant, *words);
   if (const auto* host = std::get_if<HostFunction>(&command)) require(host->function != nullptr);
 }
 

@@ -7,6 +7,7 @@
 #include "device/allocation.h"
 #include "device/event.h"
 #include "device/launch.h"
+#include "device/memory_operations.h"
 #include "device/transfer.h"
 
 namespace gridlock::device {
@@ -49,7 +50,7 @@ struct Computation {
 };
 
 using Command = std::variant<Nothing, KernelLaunch, Copy, Fill, HostFunction, EventRecord, EventWait, GraphLaunch,
-                             GraphAllocation, Release, Computation>;
+                             GraphAllocation, Release, Computation, MemoryOperations>;
 
 // Adds it to the graph that the stream is being captured into or, normally, queues it.
 void submit(Context& context, const StreamRef& stream, Command command, Form form = Form::kAsynchronous);
@@ -59,6 +60,6 @@ void add_callback(Context& context, const StreamRef& stream, Callback callback);
 uint64_t allocate_in_stream(Context& context, const StreamRef& stream, const PoolRef& pool, uint64_t bytes);
 
 // Refuses a command that could not run, as CUDA does when it becomes a node.
-void validate(Context& context, unsigned device, const Command& command);
+void validate(Context& context, TenantId tenant, const Command& command);
 
 }  // namespace gridlock::device

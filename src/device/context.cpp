@@ -14,12 +14,14 @@ namespace gridlock::device {
 namespace {
 
 constexpr std::chrono::milliseconds kGraceAtExit(250);
+// More than the memory of a real GPU allows.
+constexpr unsigned kMostTenantsPerDevice = 512;
 
 // A wait names only the streams that were busy, but it is one for the idle ones too.
-void tell_of_wait(StreamObserver& observer, unsigned device, const BlockedCall& call) {
+void tell_of_wait(StreamObserver& observer, TenantId tenant, const BlockedCall& call) {
   using Reason = BlockedCall::Reason;
   for (const Mark& mark : call.waits_for) observer.host_passed(mark);
-  if (call.reason == Reason::kDevice || call.reason == Reason::kImplicit) observer.host_synchronised(device);
+  if (call.reason == Reason::kDevice || call.reason == Reason::kImplicit) observer.host_synchronised(tenant);
 }
 
 }  // namespace
@@ -29,19 +31,16 @@ Context::Context(Options options, report::Sink& sink)
       sink_(sink),
       code_cache_(options_.cache, options_.compiler),
       engine_(std::make_unique<engine::Engine>(
-          engine::Engine::Options{
-              .gpu = options_.gpu, .devices = options_.devices, .jobs = options_.jobs, .policy = options_.policy},
-          memory_, sink)),
+          engine::Engine::Options{.gpu = options_.gpu, .jobs = options_.jobs, .policy = options_.policy}, memory_,
+          sink)),
       callbacks_(*engine_),
-      queues_(*engine_, callbacks_, options_.devices, options_.connections),
+      queues_(*engine_, callbacks_, options_),
       host_threads_(*engine_),
       captures_(std::make_unique<Captures>(*this)),
-      devices_(options_.devices) {
+      devices_(options_.devices),
+      tenants_(size_t{options_.devices} * kMostTenantsPerDevice) {
   const engine::Lock held = lock();
-  for (unsigned index = 0; index < options_.devices; ++index) {
-    devices_[index].legacy_stream = create_stream(index, Stream::Kind::kLegacy);
-    restore_state(index);
-  }
+  for (unsigned index = 0; index < options_.devices; ++index) move_in(index);
 }
 
 // The engine goes first, since its threads call back into the queues.
@@ -49,7 +48,9 @@ Context::~Context() {
   callbacks_.stop();
   {
     const engine::Lock held = lock();
-    for (unsigned index = 0; index < options_.devices; ++index) queues_.fail(index, abi::Fault::kTrap);
+    for (TenantId id = 0; id < tenants_.size(); ++id) {
+      if (tenants_[id]) queues_.fail(id, abi::Fault::kTrap);
+    }
   }
   engine_.reset();
 }
@@ -59,14 +60,41 @@ bool Context::is_news(const std::string& message) {
   return reported_.emplace(current_call().site, message).second;
 }
 
-Device& Context::device(unsigned index) {
-  require(index < devices_.size(), Refusal::kInvalidDevice);
-  return devices_[index];
+TenantId Context::add_tenant(unsigned device) {
+  const engine::Lock held = lock();
+  for (TenantId id = device; id < tenants_.size(); id += options_.devices) {
+    if (tenants_[id] && !tenants_[id]->vacant) continue;
+    move_in(id);
+    return id;
+  }
+  throw Refused(Refusal::kOutOfMemory);
 }
 
-StreamRef Context::create_stream(unsigned device, Stream::Kind kind, int priority) {
+void Context::move_in(TenantId id) {
+  if (!tenants_[id]) tenants_[id] = std::make_unique<Tenant>();
+  tenants_[id]->vacant = false;
+  tenants_[id]->legacy_stream = create_stream(id, Stream::Kind::kLegacy);
+  restore_state(id);
+}
+
+void Context::remove_tenant(TenantId id) {
+  const engine::Lock held = lock();
+  tenants_[id]->vacant = true;
+}
+
+std::vector<TenantId> Context::tenants_on(unsigned device) {
+  const engine::Lock held = lock();
+  std::vector<TenantId> ids;
+  for (TenantId id = device; id < tenants_.size() && tenants_[id]; id += options_.devices) {
+    if (!tenants_[id]->vacant) ids.push_back(id);
+  }
+  return ids;
+}
+
+StreamRef Context::create_stream(TenantId tenant, Stream::Kind kind, int priority) {
   return std::make_shared<Stream>(Stream{.kind = kind,
-                                         .device = device,
+                                         .device = device_of(tenant),
+                                         .tenant = tenant,
                                          .priority = nearest_priority(priority),
                                          .id = ++streams_created_,
                                          .created_at = current_call().site});
@@ -91,39 +119,46 @@ Module& Context::load_ptx(std::string text) {
   return load({.fatbin = binary::wrap_in_fatbin(*kept), .storage = kept});
 }
 
-void Context::wait(engine::Lock& lock, unsigned device, BlockedCall blocked) {
-  host_threads_.wait(lock, queues_.observers().empty() ? std::exchange(blocked, {}) : blocked);
-  for (StreamObserver* observer : queues_.observers()) tell_of_wait(*observer, device, blocked);
-  engine_->flush_output();
-  devices_[device].seen_fault = queues_.fault(device);
-  devices_[device].throw_if_faulted();
+Module& Context::own_module(const std::string& text) {
+  const std::lock_guard guard(modules_mutex_);
+  Module*& module = own_modules_[text];
+  if (module == nullptr) module = &load_ptx(text);
+  return *module;
 }
 
-void Context::synchronize(unsigned device, BlockedCall::Reason reason) {
-  captures_->forbid_on(device);
+void Context::wait(engine::Lock& lock, TenantId tenant, BlockedCall blocked) {
+  host_threads_.wait(lock, queues_.observers().empty() ? std::exchange(blocked, {}) : blocked);
+  for (StreamObserver* observer : queues_.observers()) tell_of_wait(*observer, tenant, blocked);
+  engine_->flush_output();
+  tenants_[tenant]->seen_fault = queues_.fault(tenant);
+  tenants_[tenant]->throw_if_faulted();
+}
+
+void Context::synchronize(TenantId tenant, BlockedCall::Reason reason) {
+  captures_->forbid_on(tenant);
   engine::Lock held = lock();
-  wait(held, device, {.reason = reason, .waits_for = queues_.work_on(device)});
+  wait(held, tenant, {.reason = reason, .waits_for = queues_.work_on(tenant)});
 }
 
 void Context::synchronize(const StreamRef& stream) {
   captures_->forbid(*stream);
   engine::Lock held = lock();
-  wait(held, stream->device, {.reason = BlockedCall::Reason::kStream, .waits_for = queues_.work_before(stream)});
+  wait(held, stream->tenant, {.reason = BlockedCall::Reason::kStream, .waits_for = queues_.work_before(stream)});
   for (StreamObserver* observer : queues_.observers()) observer->host_synchronised(*stream);
 }
 
 bool Context::query(const StreamRef& stream) {
   captures_->forbid(*stream);
   engine::Lock held = lock();
-  if (!query(held, stream->device, queues_.work_before(stream))) return false;
+  if (!query(held, stream->tenant, queues_.work_before(stream))) return false;
   for (StreamObserver* observer : queues_.observers()) observer->host_synchronised(*stream);
   return true;
 }
 
-bool Context::query(engine::Lock& lock, unsigned device, Marks marks) {
+bool Context::query(engine::Lock& lock, TenantId tenant, Marks marks) {
   BlockedCall call{.reason = BlockedCall::Reason::kEvent, .waits_for = std::move(marks)};
   if (!call.released()) return false;
-  wait(lock, device, std::move(call));
+  wait(lock, tenant, std::move(call));
   return true;
 }
 
@@ -132,21 +167,21 @@ void Context::work_while_possible(engine::Lock& lock, const std::function<bool()
   }
 }
 
-void Context::reset(unsigned device) {
+void Context::reset(TenantId tenant) {
   {
     engine::Lock held = lock();
     // It is not known whether a reset waits for a kernel that never ends, so that is not called a hang.
-    const BlockedCall work{.waits_for = queues_.work_on(device)};
+    const BlockedCall work{.waits_for = queues_.work_on(tenant)};
     work_while_possible(held, [&] { return work.released(); });
-    discard_work(held, device);
+    discard_work(held, tenant);
     engine_->flush_output();
-    for (StreamObserver* observer : queues_.observers()) observer->resetting(device);
-    queues_.clear_fault(device);
-    restore_state(device);
+    for (StreamObserver* observer : queues_.observers()) observer->resetting(tenant);
+    queues_.clear_fault(tenant);
+    restore_state(tenant);
   }
-  memory_.reset(device);
+  memory_.reset(tenant);
   const std::lock_guard guard(modules_mutex_);
-  for (const std::unique_ptr<Module>& module : modules_) module->reset(device);
+  for (const std::unique_ptr<Module>& module : modules_) module->reset(tenant);
 }
 
 bool Context::shut_down() {
@@ -160,21 +195,23 @@ bool Context::shut_down() {
     held.lock();
   }
   const bool finished = queues_.idle();
-  for (unsigned index = 0; !finished && index < options_.devices; ++index) discard_work(held, index);
+  for (TenantId id = 0; !finished && id < tenants_.size(); ++id) {
+    if (tenants_[id]) discard_work(held, id);
+  }
   engine_->flush_output();
   return finished;
 }
 
-void Context::restore_state(unsigned device) {
-  devices_[device].state = {.limits = default_limits(gpu())};
-  devices_[device].seen_fault = std::nullopt;
-  engine_->set_heap_limit(device, devices_[device].state.limits[Limit::kHeapBytes]);
+void Context::restore_state(TenantId tenant) {
+  tenants_[tenant]->state = {.limits = default_limits(gpu())};
+  tenants_[tenant]->seen_fault = std::nullopt;
+  if (tenant < devices_.size()) devices_[tenant] = {};
 }
 
-void Context::discard_work(engine::Lock& lock, unsigned device) {
-  queues_.fail(device, abi::Fault::kTrap);
+void Context::discard_work(engine::Lock& lock, TenantId tenant) {
+  queues_.fail(tenant, abi::Fault::kTrap);
   // Kernels and copies use memory until they have really stopped. A callback may never return, and uses none.
-  while (!engine_->work_until(lock, [&] { return !queues_.in_engine(device); })) {
+  while (!engine_->work_until(lock, [&] { return !queues_.in_engine(tenant); })) {
   }
 }
 

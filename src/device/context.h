@@ -3,13 +3,12 @@
 //   Context context({.gpu = gpu::find_gpu("h100"), .cache = folder, .compiler = path}, sink);
 //   Kernel& kernel = context.load_ptx(text).kernel("name");
 //   const uint64_t data = allocate(context, 0, memory::Kind::kManaged, bytes);            // device/allocation.h
-//   launch(context, context.device(0).legacy_stream,                                      // device/launch.h
+//   launch(context, context.tenant(0).legacy_stream,                                      // device/launch.h
 //          {.kernel = &kernel, .shape = {.grid = {1}, .block = {32}}, .parameters = kernel.pack({&data})});
 //   context.synchronize(0);
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -23,6 +22,7 @@
 #include "device/host_threads.h"
 #include "device/options.h"
 #include "device/queues.h"
+#include "device/tenant.h"
 #include "engine/engine.h"
 #include "memory/address_space.h"
 #include "report/sink.h"
@@ -55,9 +55,15 @@ class Context {
   // True only the first time for each call site and message, so that a loop makes one finding and not a million.
   [[nodiscard]] bool is_news(const std::string& message);
 
-  // Refuses an index that no device has.
-  [[nodiscard]] Device& device(unsigned index);
-  [[nodiscard]] StreamRef create_stream(unsigned device, Stream::Kind kind, int priority = 0);
+  [[nodiscard]] Device& device(unsigned index) { return devices_[index]; }
+  [[nodiscard]] Tenant& tenant(TenantId id) { return *tenants_[id]; }
+  [[nodiscard]] unsigned device_of(TenantId tenant) const { return tenant % options_.devices; }
+  [[nodiscard]] TenantId add_tenant(unsigned device);
+  // After a reset.
+  void remove_tenant(TenantId id);
+  [[nodiscard]] std::vector<TenantId> tenants_on(unsigned device);
+
+  [[nodiscard]] StreamRef create_stream(TenantId tenant, Stream::Kind kind, int priority = 0);
   [[nodiscard]] int nearest_priority(int priority) const;
   // Later work in `stream` waits for the work now in `other`.
   void order_after(const StreamRef& stream, const StreamRef& other);
@@ -65,26 +71,29 @@ class Context {
   // Modules last as long as the context. Nothing is read until a kernel or variable is used.
   Module& load(binary::Image image);
   Module& load_ptx(std::string text);
+  // For PTX of gridlock's own, which is loaded once.
+  Module& own_module(const std::string& text);
 
-  // Waits, shows what kernels have printed, and throws Faulted if one of the device's has faulted.
-  void wait(engine::Lock& lock, unsigned device, BlockedCall blocked);
-  void synchronize(unsigned device, BlockedCall::Reason reason = BlockedCall::Reason::kDevice);
+  // Waits, shows what kernels have printed, and throws Faulted if one of the tenant's has faulted.
+  void wait(engine::Lock& lock, TenantId tenant, BlockedCall blocked);
+  void synchronize(TenantId tenant, BlockedCall::Reason reason = BlockedCall::Reason::kDevice);
   void synchronize(const StreamRef& stream);
   // Whether the work has ended. If so, it acts as a wait for it.
   [[nodiscard]] bool query(const StreamRef& stream);
-  [[nodiscard]] bool query(engine::Lock& lock, unsigned device, Marks marks);
+  [[nodiscard]] bool query(engine::Lock& lock, TenantId tenant, Marks marks);
   // A wait that is never a hang: it also ends when every block on the devices waits.
   void work_while_possible(engine::Lock& lock, const std::function<bool()>& done);
 
-  // As cudaDeviceReset: frees the device's memory, restores its variables and limits, and clears its fault.
-  void reset(unsigned device);
+  // As cudaDeviceReset: frees the tenant's memory, restores its variables and limits, and clears its fault.
+  void reset(TenantId tenant);
   // For the end of the process: gives unfinished work a moment, shows its output, and then ends it.
   // False if any was cut short; the devices then stay faulted, so that no wait for that work succeeds.
   [[nodiscard]] bool shut_down();
 
  private:
-  void restore_state(unsigned device);
-  void discard_work(engine::Lock& lock, unsigned device);
+  void move_in(TenantId id);
+  void restore_state(TenantId tenant);
+  void discard_work(engine::Lock& lock, TenantId tenant);
 
   Options options_;
   report::Sink& sink_;
@@ -95,10 +104,12 @@ class Context {
   Queues queues_;
   HostThreads host_threads_;
   std::unique_ptr<Captures> captures_;
-  std::deque<Device> devices_;
+  std::vector<Device> devices_;
+  std::vector<std::unique_ptr<Tenant>> tenants_;  // never resized, so that reading it takes no lock
   std::atomic<uint64_t> streams_created_ = 0;
   std::set<std::pair<const void*, std::string>> reported_;  // guarded by the engine's lock
-  std::mutex modules_mutex_;
+  std::recursive_mutex modules_mutex_;
+  std::map<std::string, Module*> own_modules_;
   std::vector<std::unique_ptr<Module>> modules_;
 };
 

@@ -49,7 +49,12 @@ struct Call {
 class GridRuntime final : public engine::DeviceRuntime {
  public:
   GridRuntime(Context& context, const Stream& stream, Kernel& parent, const void* site)
-      : children(context, stream), context_(context), parent_(parent), device_(stream.device), site_(site) {}
+      : children(context, stream),
+        context_(context),
+        parent_(parent),
+        device_(stream.device),
+        tenant_(stream.tenant),
+        site_(site) {}
   GridRuntime(const GridRuntime&) = delete;
   GridRuntime& operator=(const GridRuntime&) = delete;
   ~GridRuntime() override {
@@ -105,7 +110,8 @@ class GridRuntime final : public engine::DeviceRuntime {
   uint64_t fail(const Call& call, Status status) { return last_errors_[call.caller] = status.code; }
 
   uint64_t reserve(uint64_t bytes, const char* name) {
-    return context_.memory().allocate({.bytes = std::max<uint64_t>(bytes, 1), .device = device_, .name = name});
+    return context_.memory().allocate(
+        {.bytes = std::max<uint64_t>(bytes, 1), .device = device_, .tenant = tenant_, .name = name});
   }
 
   std::byte* storage_of(uint64_t address, uint64_t bytes) {
@@ -131,8 +137,9 @@ class GridRuntime final : public engine::DeviceRuntime {
     Kernel& kernel = *request.kernel;
     const uint32_t bytes = kernel.function().parameter_bytes;
     const std::byte* parameters = storage_of(entry.key(), bytes);
-    const Kernel::Attributes attributes = kernel.attributes(device_);
+    const Kernel::Attributes attributes = kernel.attributes(tenant_);
     engine::Launch child{.device = device_,
+                         .tenant = tenant_,
                          .grid = request.shape.grid,
                          .cluster = kernel.required_cluster(attributes),
                          .needs = kernel.needs(attributes, request.shape.block.volume(), request.dynamic_shared),
@@ -143,7 +150,7 @@ class GridRuntime final : public engine::DeviceRuntime {
       report_once(kernel, *refusal);
       return fail(call, kInvalidLaunch);
     }
-    Kernel::Code& code = kernel.code(device_, request.shape);
+    Kernel::Code& code = kernel.code(tenant_, request.shape);
     child.program = code.program;
     children.request(call.caller, stream,
                      [&context = context_, &kernel, &code, child = std::move(child)](const StreamRef& in) mutable {
@@ -213,6 +220,7 @@ class GridRuntime final : public engine::DeviceRuntime {
   Context& context_;
   Kernel& parent_;
   const unsigned device_;
+  const TenantId tenant_;
   const void* site_;
 
   std::mutex mutex_;

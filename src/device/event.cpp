@@ -5,7 +5,7 @@
 namespace gridlock::device {
 
 void record(Context& context, const StreamRef& stream, Event& event) {
-  require(event.device == stream->device, Refusal::kInvalidHandle);
+  require(event.tenant == stream->tenant, Refusal::kInvalidHandle);
   Marker marker{.timed = event.timed};
   const engine::Lock lock = context.lock();
   if (event.timed) {
@@ -23,18 +23,18 @@ void make_stream_wait(Context& context, const StreamRef& stream, const Event& ev
 void synchronize(Context& context, const Event& event) {
   context.captures().forbid(event);
   engine::Lock lock = context.lock();
-  context.wait(lock, event.device, {.reason = BlockedCall::Reason::kEvent, .waits_for = {event.mark}});
+  context.wait(lock, event.tenant, {.reason = BlockedCall::Reason::kEvent, .waits_for = {event.mark}});
 }
 
 bool query(Context& context, const Event& event) {
   context.captures().forbid(event);
   engine::Lock lock = context.lock();
-  return context.query(lock, event.device, {event.mark});
+  return context.query(lock, event.tenant, {event.mark});
 }
 
 float elapsed_milliseconds(Context& context, const Event& start, const Event& end) {
   const engine::Lock lock = context.lock();
-  require(start.time && end.time && start.device == end.device, Refusal::kInvalidHandle);
+  require(start.time && end.time && start.tenant == end.tenant, Refusal::kInvalidHandle);
   require(start.mark.reached() && end.mark.reached(), Refusal::kNotReady);
   return std::chrono::duration<float, std::milli>(*end.time - *start.time).count();
 }

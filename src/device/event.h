@@ -14,7 +14,7 @@ struct Node;
 struct Event {
   using Time = std::chrono::steady_clock::time_point;
 
-  unsigned device = 0;
+  TenantId tenant = 0;
   bool timed = true;
 
   // The latest record. Guarded by the engine's lock.

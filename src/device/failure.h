@@ -12,6 +12,13 @@ enum class Refusal : uint8_t {
   kInvalidValue,
   kInvalidDevice,
   kNoDevice,
+  kNotInitialised,
+  kNoContext,
+  kContextDestroyed,
+  kNoExecutionAffinity,
+  kInvalidImage,
+  kInvalidResourceType,
+  kInvalidResourceConfiguration,
   kInvalidHandle,
   kInvalidKernel,
   kInvalidSymbol,
@@ -55,7 +62,7 @@ struct Refused : std::exception {
   Refusal refusal;
 };
 
-// A kernel has faulted, so the device takes no more calls until it is reset.
+// A kernel has faulted, so its tenant takes no more calls until it is reset.
 struct Faulted : std::exception {
   explicit Faulted(abi::Fault how) : fault(how) {}
   [[nodiscard]] const char* what() const noexcept override { return "a kernel has faulted"; }

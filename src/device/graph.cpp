@@ -20,12 +20,12 @@ Graph::~Graph() {
   }
 }
 
-NodeRef Graph::add(Command command, unsigned device, std::vector<Node*> after) {
+NodeRef Graph::add(Command command, TenantId tenant, std::vector<Node*> after) {
   for (Node* earlier : after) require(earlier->graph == this && std::ranges::count(after, earlier) == 1);
   const NodeRef node = std::make_shared<Node>();
   node->graph = this;
   node->set(std::move(command));
-  node->device = device;
+  node->tenant = tenant;
   node->after = std::move(after);
   node->call_site = current_call().site;
   return nodes_.emplace_back(node);
@@ -81,7 +81,7 @@ std::vector<const Node*> Graph::in_order() const {
 GraphRef Graph::clone() const {
   GraphRef copy = std::make_shared<Graph>();
   for (const NodeRef& node : nodes_) {
-    const NodeRef twin = copy->add(node->command, node->device, {});
+    const NodeRef twin = copy->add(node->command, node->tenant, {});
     twin->original = node;
     twin->call_site = node->call_site;
   }

@@ -12,7 +12,7 @@ namespace gridlock::device {
 struct Node : std::enable_shared_from_this<Node> {
   Graph* graph = nullptr;  // null once that is gone
   Command command;
-  unsigned device = 0;
+  TenantId tenant = 0;
   std::vector<Node*> after;
   std::weak_ptr<Node> original;  // of a node in a clone
   const void* call_site = nullptr;
@@ -42,7 +42,7 @@ class Graph {
 
   [[nodiscard]] const std::vector<NodeRef>& nodes() const { return nodes_; }
 
-  NodeRef add(Command command, unsigned device, std::vector<Node*> after);
+  NodeRef add(Command command, TenantId tenant, std::vector<Node*> after);
   void remove(const Node& node);
   void connect(Node& from, Node& to);
   void disconnect(const Node& from, Node& to);

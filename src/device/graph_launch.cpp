@@ -40,11 +40,11 @@ class Branches {
 
   Branch& branch_for(const Node& node) {
     const auto continued = std::ranges::find_if(branches_, [&](const Branch& branch) {
-      return branch.stream->device == node.device && std::ranges::count(node.after, branch.last) > 0;
+      return branch.stream->tenant == node.tenant && std::ranges::count(node.after, branch.last) > 0;
     });
     if (continued != branches_.end()) return *continued;
     return branches_.emplace_back(
-        Branch{context_.create_stream(node.device, Stream::Kind::kGraphBranch, parent_.priority)});
+        Branch{context_.create_stream(node.tenant, Stream::Kind::kGraphBranch, parent_.priority)});
   }
 
   void wait_for_earlier(const Node& node, const StreamRef& stream) {

@@ -4,6 +4,9 @@
 
 namespace gridlock::device {
 
+// The number of a Tenant. Each GPU's first, its primary context, has the GPU's own number.
+using TenantId = unsigned;
+
 // One call of the API by the program.
 struct HostCall {
   const char* name = "";       // "cudaMemcpy"

@@ -16,7 +16,7 @@ uint32_t saturate(uint64_t value) { return std::min<uint64_t>(value, std::numeri
 }  // namespace
 
 Kernel::Kernel(Context& context, Module& module, Definition definition)
-    : context_(context), module_(module), definition_(std::move(definition)), devices_(context.options().devices) {}
+    : context_(context), module_(module), definition_(std::move(definition)) {}
 
 std::vector<std::byte> Kernel::pack(const void* const* arguments) const {
   require(arguments != nullptr || function().parameters.empty());
@@ -28,35 +28,40 @@ std::vector<std::byte> Kernel::pack(const void* const* arguments) const {
   return bytes;
 }
 
-Kernel::Attributes Kernel::load(unsigned device) {
+Kernel::Attributes Kernel::load(TenantId tenant) {
   std::unique_lock guard(mutex_);
-  OnDevice& here = devices_[device];
+  Instance& here = tenants_[tenant];
   if (here.loaded) return here.attributes;
   guard.unlock();  // the engine's lock comes first: a kernel that launches this one may run under it
   const engine::Lock lock = context_.lock();
   guard.lock();
   if (!std::exchange(here.loaded, true) && context_.options().lazy_loading) {
-    context_.queues().fence_kernels(device, Hold::kLazyLoading);
+    context_.queues().fence_kernels(tenant, Hold::kLazyLoading);
   }
   return here.attributes;
 }
 
-Kernel::Attributes Kernel::attributes(unsigned device) {
+bool Kernel::is_loaded(TenantId tenant) {
   const std::lock_guard guard(mutex_);
-  return devices_[device].attributes;
+  return tenants_[tenant].loaded;
 }
 
-void Kernel::set_attributes(unsigned device, const Attributes& attributes) {
+Kernel::Attributes Kernel::attributes(TenantId tenant) {
+  const std::lock_guard guard(mutex_);
+  return tenants_[tenant].attributes;
+}
+
+void Kernel::set_attributes(TenantId tenant, const Attributes& attributes) {
   require(attributes.max_dynamic_shared.value_or(0) <= gpu::max_dynamic_shared(context_.gpu(), needs({}, 1, 0)));
   require(attributes.carveout >= gpu::kDefaultCarveout && attributes.carveout <= 100);
   const std::lock_guard guard(mutex_);
-  devices_[device].attributes = attributes;
+  tenants_[tenant].attributes = attributes;
 }
 
-void Kernel::reset(unsigned device) {
+void Kernel::reset(TenantId tenant) {
   const std::lock_guard guard(mutex_);
-  devices_[device].loaded = false;
-  devices_[device].attributes = {};
+  tenants_[tenant].loaded = false;
+  tenants_[tenant].attributes = {};
 }
 
 gpu::BlockNeeds Kernel::needs(const Attributes& attributes, uint64_t threads, uint64_t dynamic_shared) const {
@@ -92,13 +97,13 @@ uint32_t Kernel::max_dynamic_shared(const Attributes& attributes) const {
   return attributes.max_dynamic_shared.value_or(gpu::default_dynamic_shared(context_.gpu(), needs(attributes, 1, 0)));
 }
 
-Kernel::Code& Kernel::code(unsigned device, const gpu::LaunchShape& shape) {
+Kernel::Code& Kernel::code(TenantId tenant, const gpu::LaunchShape& shape) {
   const std::lock_guard guard(mutex_);
-  std::map<Dim3, Code>& compiled = devices_[device].code;
+  std::map<Dim3, Code>& compiled = tenants_[tenant].code;
   if (const auto known = compiled.find(shape.block); known != compiled.end()) return known->second;
   if (unusable_) throw UnusableKernel(*unusable_);
   try {
-    return compiled.emplace(shape.block, blaming(definition_.name, [&] { return compile(device, shape); }))
+    return compiled.emplace(shape.block, blaming(definition_.name, [&] { return compile(tenant, shape); }))
         .first->second;
   } catch (const UnusableKernel& error) {
     unusable_ = error;
@@ -106,7 +111,7 @@ Kernel::Code& Kernel::code(unsigned device, const gpu::LaunchShape& shape) {
   }
 }
 
-Kernel::Code Kernel::compile(unsigned device, const gpu::LaunchShape& shape) {
+Kernel::Code Kernel::compile(TenantId tenant, const gpu::LaunchShape& shape) {
   auto program = std::make_shared<engine::Program>(
       context_.code_cache(), engine::Program::Origin{.source = definition_.source,
                                                      .symbol = definition_.symbol,
@@ -116,8 +121,8 @@ Kernel::Code Kernel::compile(unsigned device, const gpu::LaunchShape& shape) {
                                                      .registers_estimated = definition_.resources.estimated,
                                                      .preemptible = context_.options().policy != nullptr,
                                                      .observed = context_.engine().is_observed(),
-                                                     .address_of = [this, device](const std::string& name) {
-                                                       return module_.variable(name, device).address;
+                                                     .address_of = [this, tenant](const std::string& name) {
+                                                       return module_.variable(name, tenant).address;
                                                      }});
   return {program, program->calls("printf"), program->calls("malloc"), program->calls(abi::kDeviceRuntimeService)};
 }

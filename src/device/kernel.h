@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "binary/resources.h"
+#include "device/host_call.h"
 #include "engine/program.h"
 #include "gpu/launch_check.h"
 #include "ptx/module.h"
@@ -53,7 +54,7 @@ class Kernel {
     std::string name;  // demangled
   };
 
-  // What cudaFuncSetAttribute sets, for one device.
+  // What cudaFuncSetAttribute sets, for one tenant.
   struct Attributes {
     std::optional<uint32_t> max_dynamic_shared;
     int carveout = gpu::kDefaultCarveout;
@@ -84,12 +85,13 @@ class Kernel {
   }
 
   // Any use of a kernel goes through here, and the first one loads it. Under lazy loading that holds up later kernels.
-  Attributes load(unsigned device);
+  Attributes load(TenantId tenant);
+  [[nodiscard]] bool is_loaded(TenantId tenant);
   // For a launch by a kernel, whose children are loaded with it.
-  Attributes attributes(unsigned device);
+  Attributes attributes(TenantId tenant);
   // Refuses values that the GPU does not allow.
-  void set_attributes(unsigned device, const Attributes& attributes);
-  void reset(unsigned device);
+  void set_attributes(TenantId tenant, const Attributes& attributes);
+  void reset(TenantId tenant);
 
   [[nodiscard]] gpu::BlockNeeds needs(const Attributes& attributes, uint64_t threads, uint64_t dynamic_shared) const;
   [[nodiscard]] gpu::KernelLimits limits(const Attributes& attributes) const;
@@ -97,23 +99,23 @@ class Kernel {
   [[nodiscard]] uint32_t max_threads_per_block() const;
   [[nodiscard]] uint32_t max_dynamic_shared(const Attributes& attributes) const;
 
-  // Compiles it at the first call for each device and block size. Throws UnusableKernel.
-  Code& code(unsigned device, const gpu::LaunchShape& shape);
+  // Compiles it at the first call for each tenant and block size. Throws UnusableKernel.
+  Code& code(TenantId tenant, const gpu::LaunchShape& shape);
 
  private:
-  struct OnDevice {
+  struct Instance {
     bool loaded = false;
     Attributes attributes;
     std::map<Dim3, Code> code;
   };
 
-  Code compile(unsigned device, const gpu::LaunchShape& shape);
+  Code compile(TenantId tenant, const gpu::LaunchShape& shape);
 
   Context& context_;
   Module& module_;
   Definition definition_;
   std::mutex mutex_;
-  std::vector<OnDevice> devices_;
+  std::map<TenantId, Instance> tenants_;
   std::optional<UnusableKernel> unusable_;  // so that a launch loop does not run the compiler each time
 };
 

@@ -81,18 +81,18 @@ void report_refusal(Context& context, const KernelLaunch& request, const gpu::Re
 }
 
 // The driver sets these up when a kernel first needs them, and cannot while other kernels run.
-void set_up_device(Context& context, engine::Lock& lock, unsigned device, const Kernel& kernel,
+void set_up_device(Context& context, engine::Lock& lock, TenantId tenant, const Kernel& kernel,
                    const Kernel::Code& code) {
-  Device::State& state = context.device(device).state;
+  Tenant::State& state = context.tenant(tenant).state;
   if (const uint64_t stack = kernel.definition().resources.frame_bytes; stack > state.limits[Limit::kStackBytes]) {
-    context.wait(lock, device,
-                 {.reason = BlockedCall::Reason::kLargerStack, .waits_for = context.queues().work_on(device)});
+    context.wait(lock, tenant,
+                 {.reason = BlockedCall::Reason::kLargerStack, .waits_for = context.queues().work_on(tenant)});
     state.limits[Limit::kStackBytes] = std::max(state.limits[Limit::kStackBytes], stack);
   }
   if (code.prints && !std::exchange(state.printf_ready, true))
-    context.queues().fence_kernels(device, Hold::kFirstPrintf);
+    context.queues().fence_kernels(tenant, Hold::kFirstPrintf);
   if (code.allocates && !std::exchange(state.heap_ready, true))
-    context.queues().fence_kernels(device, Hold::kFirstMalloc);
+    context.queues().fence_kernels(tenant, Hold::kFirstMalloc);
 }
 
 void wait_for_room(Context& context, engine::Lock& lock, const StreamRef& stream) {
@@ -121,6 +121,7 @@ void count_launch(Context& context, Kernel::Code& code, const engine::Launch& la
 
 Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::Code& code, engine::Launch&& launch) {
   count_launch(context, code, launch);
+  if (code.allocates) launch.heap_bytes = context.tenant(stream->tenant).state.limits[Limit::kHeapBytes];
   const auto enqueue_grid = [&] {
     return code.calls_runtime ? enqueue_parent(context, stream, kernel, std::move(launch))
                               : context.queues().enqueue(stream, std::move(launch));
@@ -129,6 +130,7 @@ Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::
   // A cooperative grid has its workspace for as long as it is in the stream.
   const uint64_t workspace = context.memory().allocate({.bytes = kWorkspaceBytes,
                                                         .device = stream->device,
+                                                        .tenant = stream->tenant,
                                                         .name = "the grid's barrier",
                                                         .call_site = launch.call_site});
   launch.workspace = workspace;
@@ -136,10 +138,10 @@ Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::
   return context.queues().enqueue(stream, Marker{[&context, workspace] { context.memory().free(workspace); }});
 }
 
-engine::Launch check(Context& context, unsigned device, KernelLaunch request) {
+engine::Launch check(Context& context, TenantId tenant, KernelLaunch request) {
   Kernel& kernel = *request.kernel;
   gpu::LaunchShape& shape = request.shape;
-  Kernel::Attributes attributes = kernel.load(device);
+  Kernel::Attributes attributes = kernel.load(tenant);
   attributes.carveout = request.carveout.value_or(attributes.carveout);
   const std::optional<Dim3> required = kernel.required_cluster(attributes);
   if (!shape.cluster) shape.cluster = required;
@@ -149,12 +151,16 @@ engine::Launch check(Context& context, unsigned device, KernelLaunch request) {
 
   const gpu::BlockNeeds needs = kernel.needs(attributes, shape.block.volume(), request.dynamic_shared);
   std::optional<gpu::Refusal> refusal = check_cluster(kernel, required, shape.cluster);
-  if (!refusal) refusal = gpu::check_launch(context.gpu(), needs, shape, kernel.limits(attributes));
+  if (!refusal)
+    refusal = gpu::check_launch(request.partition ? *request.partition : context.gpu(), needs, shape,
+                                kernel.limits(attributes));
   if (refusal) {
     if (context.is_news(kernel.definition().symbol + refusal->reason)) report_refusal(context, request, *refusal);
     throw Refused(refusal_for(refusal->rule));
   }
-  return {.device = device,
+  return {.device = context.device_of(tenant),
+          .tenant = tenant,
+          .partition = std::move(request.partition),
           .grid = shape.grid,
           .cluster = shape.cluster,
           .needs = needs,
@@ -167,17 +173,17 @@ void launch(Context& context, const StreamRef& stream, KernelLaunch request) {
   Kernel& kernel = *request.kernel;
   const gpu::LaunchShape shape = request.shape;
   const int priority = request.priority ? context.nearest_priority(*request.priority) : stream->priority;
-  engine::Launch checked = check(context, stream->device, std::move(request));
-  Kernel::Code& code = kernel.code(stream->device, shape);
+  engine::Launch checked = check(context, stream->tenant, std::move(request));
+  Kernel::Code& code = kernel.code(stream->tenant, shape);
   checked.program = code.program;
   checked.priority = priority;
 
   engine::Lock lock = context.lock();
-  set_up_device(context, lock, stream->device, kernel, code);
+  set_up_device(context, lock, stream->tenant, kernel, code);
   wait_for_room(context, lock, stream);
   Mark done = enqueue(context, stream, kernel, code, std::move(checked));
   if (context.options().blocking_launches && stream->kind != Stream::Kind::kGraphBranch) {
-    context.wait(lock, stream->device,
+    context.wait(lock, stream->tenant,
                  {.reason = BlockedCall::Reason::kBlockingLaunch, .waits_for = {std::move(done)}});
   }
 }

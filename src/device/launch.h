@@ -18,10 +18,11 @@ struct KernelLaunch {
   std::optional<int> priority;  // unset: the stream's
   std::optional<int> carveout;  // unset: the kernel's
   std::vector<std::byte> parameters;
+  engine::Partition partition;
 };
 
 // Loads the kernel and applies every check of a launch. One that fails is refused, and is an `invalid-launch` finding.
-engine::Launch check(Context& context, unsigned device, KernelLaunch request);
+engine::Launch check(Context& context, TenantId tenant, KernelLaunch request);
 
 // Checks, compiles and queues it. Blocks only where CUDA does: for a larger stack, or on a full queue.
 void launch(Context& context, const StreamRef& stream, KernelLaunch request);

@@ -25,18 +25,18 @@ Limits default_limits(const gpu::Gpu& gpu) {
           {Limit::kL2FetchBytes, 64},   {Limit::kPersistingL2Bytes, most_persisting_l2(gpu) * 3 / 10}};
 }
 
-uint64_t get_limit(Context& context, unsigned device, Limit limit) {
+uint64_t get_limit(Context& context, TenantId tenant, Limit limit) {
   const engine::Lock lock = context.lock();
-  return context.device(device).state.limits.at(limit);
+  return context.tenant(tenant).state.limits.at(limit);
 }
 
-void set_limit(Context& context, unsigned device, Limit limit, uint64_t value) {
+void set_limit(Context& context, TenantId tenant, Limit limit, uint64_t value) {
   if (limit == Limit::kStackBytes) {
     require(value <= kMostStackBytes);
-    context.synchronize(device, BlockedCall::Reason::kImplicit);
+    context.synchronize(tenant, BlockedCall::Reason::kImplicit);
   }
   const engine::Lock lock = context.lock();
-  Device::State& state = context.device(device).state;
+  Tenant::State& state = context.tenant(tenant).state;
   switch (limit) {
     case Limit::kStackBytes:
       value = round_up(value, kStackUnit);
@@ -47,7 +47,6 @@ void set_limit(Context& context, unsigned device, Limit limit, uint64_t value) {
     case Limit::kHeapBytes:
       require(!state.heap_ready);
       require(value <= context.gpu().memory_bytes, Refusal::kOutOfMemory);
-      context.engine().set_heap_limit(device, value);
       break;
     case Limit::kPendingLaunches:
       break;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 
+#include "device/host_call.h"
 #include "gpu/gpu.h"
 
 namespace gridlock::device {
@@ -21,8 +22,8 @@ using Limits = std::map<Limit, uint64_t>;
 
 Limits default_limits(const gpu::Gpu& gpu);
 
-uint64_t get_limit(Context& context, unsigned device, Limit limit);
+uint64_t get_limit(Context& context, TenantId tenant, Limit limit);
 // Setting the stack's size waits for the device.
-void set_limit(Context& context, unsigned device, Limit limit, uint64_t value);
+void set_limit(Context& context, TenantId tenant, Limit limit, uint64_t value);
 
 }  // namespace gridlock::device

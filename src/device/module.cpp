@@ -28,12 +28,6 @@ const ptx::Program& Module::program() {
   return *program_;
 }
 
-void Module::read_now() {
-  const std::lock_guard guard(mutex_);
-  program();
-  code_.kernels();
-}
-
 std::vector<std::string_view> Module::kernel_symbols() {
   const std::lock_guard guard(mutex_);
   std::vector<std::string_view> symbols;
@@ -72,36 +66,37 @@ Kernel* Module::kernel_at(uint64_t address) {
   return found != kernels.end() ? &kernel((*found)->name) : nullptr;
 }
 
-Range Module::variable(std::string_view name, unsigned device) {
+Range Module::variable(std::string_view name, TenantId tenant) {
   const std::lock_guard guard(mutex_);
   const ptx::Variable* variable = program().find_variable(name);
-  const Addresses& addresses = variables_on(device);
+  const Addresses& addresses = variables_on(tenant);
   const auto entry = addresses.find(variable);
   require(entry != addresses.end(), Refusal::kInvalidSymbol);
   return {entry->second, variable->bytes};
 }
 
 // All at once, since an initialiser may hold the address of any other variable.
-const Module::Addresses& Module::variables_on(unsigned device) {
-  if (const auto known = variables_.find(device); known != variables_.end()) return known->second;
+const Module::Addresses& Module::variables_on(TenantId tenant) {
+  if (const auto known = variables_.find(tenant); known != variables_.end()) return known->second;
   Addresses addresses = managed_;
   std::vector<const ptx::Variable*> fresh;
   for (const ptx::Variable* variable : program().variables()) {
     if (addresses.contains(variable)) continue;
-    addresses[variable] = allocate(*variable, device);
+    addresses[variable] = allocate(*variable, tenant);
     fresh.push_back(variable);
   }
   for (const ptx::Variable* variable : fresh) {
     initialise(*variable, addresses);
     if (variable->managed) managed_[variable] = addresses[variable];
   }
-  return variables_[device] = std::move(addresses);
+  return variables_[tenant] = std::move(addresses);
 }
 
-uint64_t Module::allocate(const ptx::Variable& variable, unsigned device) {
+uint64_t Module::allocate(const ptx::Variable& variable, TenantId tenant) {
   return context_.memory().allocate({.bytes = std::max<uint64_t>(variable.bytes, 1),
                                      .kind = kind_of(variable),
-                                     .device = device,
+                                     .device = context_.device_of(tenant),
+                                     .tenant = tenant,
                                      .name = binary::demangle(variable.name),
                                      .read_only = variable.space == ptx::Space::kConstant},
                                     variable.alignment);
@@ -113,11 +108,11 @@ void Module::initialise(const ptx::Variable& variable, const Addresses& addresse
   std::ranges::copy(bytes, context_.memory().resolve(addresses.at(&variable))->storage);
 }
 
-void Module::reset(unsigned device) {
+void Module::reset(TenantId tenant) {
   std::unique_lock guard(mutex_);
-  if (const auto entry = variables_.find(device); entry != variables_.end()) {
+  if (const auto entry = variables_.find(tenant); entry != variables_.end()) {
     for (const auto& [variable, address] : entry->second) {
-      if (context_.memory().nearest(address)->device != device) continue;
+      if (context_.memory().nearest(address)->tenant != tenant) continue;
       std::memset(context_.memory().resolve(address)->storage, 0, variable->bytes);
       initialise(*variable, entry->second);
     }
@@ -126,7 +121,7 @@ void Module::reset(unsigned device) {
   kernels.reserve(kernels_.size());
   for (auto& [symbol, kernel] : kernels_) kernels.push_back(&kernel);
   guard.unlock();  // a kernel that is compiling holds its own lock, and wants this one
-  for (Kernel* kernel : kernels) kernel->reset(device);
+  for (Kernel* kernel : kernels) kernel->reset(tenant);
 }
 
 }  // namespace gridlock::device

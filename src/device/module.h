@@ -24,25 +24,25 @@ class Module {
  public:
   Module(Context& context, binary::Image image);
 
-  // After this the image is not looked at again.
-  void read_now();
   [[nodiscard]] std::vector<std::string_view> kernel_symbols();
 
   // Each refuses a name that the module lacks.
   Kernel& kernel(std::string_view symbol);
-  Range variable(std::string_view name, unsigned device);
+  Range variable(std::string_view name, TenantId tenant);
   // The kernel that device code has this pointer to, or null.
   Kernel* kernel_at(uint64_t address);
 
-  // Gives the device's variables their first values again, and unloads its kernels.
-  void reset(unsigned device);
+  // Gives the tenant's variables their first values again, and unloads its kernels.
+  void reset(TenantId tenant);
+
+  std::optional<TenantId> owner;  // set by an API that loads it for one tenant alone
 
  private:
   using Addresses = std::unordered_map<const ptx::Variable*, uint64_t>;
 
   const ptx::Program& program();
-  const Addresses& variables_on(unsigned device);
-  uint64_t allocate(const ptx::Variable& variable, unsigned device);
+  const Addresses& variables_on(TenantId tenant);
+  uint64_t allocate(const ptx::Variable& variable, TenantId tenant);
   void initialise(const ptx::Variable& variable, const Addresses& addresses);
 
   Context& context_;
@@ -51,8 +51,8 @@ class Module {
   std::optional<ptx::Program> program_;
   std::shared_ptr<const cache::Source> source_;
   std::map<std::string, Kernel, std::less<>> kernels_;
-  std::map<unsigned, Addresses> variables_;  // by device
-  Addresses managed_;                        // which all devices share
+  std::map<unsigned, Addresses> variables_;  // by tenant
+  Addresses managed_;                        // which all tenants share
 };
 
 }  // namespace gridlock::device

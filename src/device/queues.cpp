@@ -12,7 +12,7 @@ namespace {
 using State = Operation::State;
 
 bool synchronises_implicitly(const Stream& one, const Stream& other) {
-  return one.device == other.device && wait_for_each_other(one.kind, other.kind);
+  return one.tenant == other.tenant && one.partition == other.partition && wait_for_each_other(one.kind, other.kind);
 }
 
 const Dependency* first_unmet(const Operation& operation) {
@@ -20,11 +20,20 @@ const Dependency* first_unmet(const Operation& operation) {
   return unmet == operation.after.end() ? nullptr : &*unmet;
 }
 
+// What a kernel launches is part of that kernel, which came before the gate.
+bool holds_up(const Queues::Gate& gate, const Stream& stream) {
+  return stream.kind != Stream::Kind::kOfKernel && (!gate.partition || gate.partition == stream.partition);
+}
+
+bool runs_kernel(const Stream& stream) {
+  return stream.queue.front().kernel != nullptr && stream.queue.front().state == State::kRunning;
+}
+
 // The operation that blocks the stream's hardware queue, by waiting in it behind a running kernel.
 const Operation* blocks_connection(const Stream& stream) {
   if (stream.kind == Stream::Kind::kGraphBranch) return nullptr;  // how graphs use the queues has not been measured
   if (stream.kind == Stream::Kind::kOfKernel) return nullptr;
-  if (stream.queue.front().kernel == nullptr || stream.queue.front().state != State::kRunning) return nullptr;
+  if (!runs_kernel(stream)) return nullptr;
   const auto blocks = std::find_if(stream.queue.begin() + 1, stream.queue.end(), [](const Operation& operation) {
     const auto* marker = std::get_if<Marker>(&operation.work);
     return operation.kernel != nullptr || (marker != nullptr && marker->timed);
@@ -37,44 +46,28 @@ bool same_kernel(const engine::Program* one, const engine::Program* other) {
          one->origin().symbol == other->origin().symbol;
 }
 
-QueuedOperation describe(const Operation& operation) {
-  const Stream& stream = *operation.stream;
-  const Operation& head = stream.queue.front();
-  QueuedOperation queued{.serial = operation.serial, .stream = &stream, .call = operation.call};
-  if (const auto* transfer = std::get_if<Transfer>(&operation.work)) {
-    queued.kind = QueuedOperation::Kind::kTransfer;
-    queued.writes = transfer->writes;
-  } else if (std::holds_alternative<Callback>(operation.work)) {
-    queued.kind = QueuedOperation::Kind::kCallback;
-  } else {
-    queued.launch = &std::get<engine::Launch>(operation.work);
-  }
-  // Whatever holds the head of a stream holds all of it.
-  if (head.state == State::kRunning) {
-    queued.repeats_running_kernel = same_kernel(head.kernel, operation.kernel);
-    queued.held_by = &stream;
-  } else if (const Dependency* unmet = first_unmet(head)) {
-    queued.hold = unmet->hold;
-    queued.held_by = unmet->mark.stream.get();
-  } else {
-    queued.hold = Hold::kConnections;
-  }
-  return queued;
-}
-
 }  // namespace
 
-Queues::Queues(engine::Engine& engine, CallbackThread& callbacks, unsigned devices, unsigned connections)
-    : engine_(engine), callbacks_(callbacks), connections_(connections), devices_(devices) {}
+Queues::Queues(engine::Engine& engine, CallbackThread& callbacks, const Options& options)
+    : engine_(engine),
+      callbacks_(callbacks),
+      connections_(options.connections),
+      preempts_(options.gpu.arch.compute_preemption) {}
+
+Queues::TenantState& Queues::state_of(TenantId tenant) {
+  if (tenant >= tenants_.size()) tenants_.resize(tenant + 1);
+  return tenants_[tenant];
+}
 
 Mark Queues::enqueue(const StreamRef& stream, Work work, std::vector<Dependency> after) {
   for (const StreamRef& other : busy_) {
     if (synchronises_implicitly(*stream, *other)) after.push_back({{other, other->issued()}, Hold::kLegacyStream});
   }
+  add_gates(*stream, after);
   const engine::Program* kernel = nullptr;
-  if (const auto* launch = std::get_if<engine::Launch>(&work)) {
+  if (const auto* launch = std::get_if<engine::Launch>(&work); launch != nullptr && !launch->is_stand_in) {
     kernel = launch->program.get();
-    std::vector<Dependency>& fence = devices_[stream->device].fence;
+    std::vector<Dependency>& fence = state_of(stream->tenant).fence;
     std::erase_if(fence, [](const Dependency& on) { return on.mark.reached(); });
     std::ranges::copy_if(fence, std::back_inserter(after), [&](const auto& on) {
       return on.mark.stream != stream && stream->kind != Stream::Kind::kOfKernel;
@@ -93,10 +86,18 @@ Mark Queues::enqueue(const StreamRef& stream, Work work, std::vector<Dependency>
   return done;
 }
 
-void Queues::fence_kernels(unsigned device, Hold why) {
-  std::vector<Dependency>& fence = devices_[device].fence;
+void Queues::add_gates(const Stream& stream, std::vector<Dependency>& after) {
+  std::vector<Gate>& gates = state_of(stream.tenant).gates;
+  std::erase_if(gates, [](const Gate& gate) { return gate.mark.reached(); });
+  for (const Gate& gate : gates) {
+    if (holds_up(gate, stream)) after.push_back({gate.mark, Hold::kEvent});
+  }
+}
+
+void Queues::fence_kernels(TenantId tenant, Hold why) {
+  std::vector<Dependency>& fence = state_of(tenant).fence;
   for (const StreamRef& stream : busy_) {
-    if (stream->device != device || stream->kernels_queued == 0) continue;
+    if (stream->tenant != tenant || stream->kernels_queued == 0) continue;
     std::erase_if(fence, [&](const Dependency& on) { return on.mark.stream == stream; });
     fence.push_back({{stream, stream->last_kernel}, why});
   }
@@ -107,28 +108,32 @@ Marks Queues::work_before(const StreamRef& stream) const {
   for (const StreamRef& other : busy_) {
     if (other == stream || synchronises_implicitly(*stream, *other)) marks.push_back({other, other->issued()});
   }
-  return marks;
-}
-
-Marks Queues::work_on(unsigned device) const {
-  Marks marks;
-  for (const StreamRef& stream : busy_) {
-    if (stream->device == device) marks.push_back({stream, stream->issued()});
+  if (stream->tenant >= tenants_.size()) return marks;
+  for (const Gate& gate : tenants_[stream->tenant].gates) {
+    if (holds_up(gate, *stream) && !gate.mark.reached()) marks.push_back(gate.mark);
   }
   return marks;
 }
 
-bool Queues::in_engine(unsigned device) const {
+Marks Queues::work_on(TenantId tenant) const {
+  Marks marks;
+  for (const StreamRef& stream : busy_) {
+    if (stream->tenant == tenant) marks.push_back({stream, stream->issued()});
+  }
+  return marks;
+}
+
+bool Queues::in_engine(TenantId tenant) const {
   return std::ranges::any_of(busy_, [&](const StreamRef& stream) {
     const Operation& head = stream->queue.front();
-    return stream->device == device && head.state == State::kRunning && !std::holds_alternative<Callback>(head.work);
+    return stream->tenant == tenant && head.state == State::kRunning && !std::holds_alternative<Callback>(head.work);
   });
 }
 
-void Queues::fail(unsigned device, abi::Fault fault) {
-  if (devices_[device].fault) return;
-  devices_[device].fault = fault;
-  engine_.abort(device, fault);
+void Queues::fail(TenantId tenant, abi::Fault fault) {
+  if (state_of(tenant).fault) return;
+  state_of(tenant).fault = fault;
+  engine_.abort(tenant, fault);
   advance();
 }
 
@@ -144,21 +149,34 @@ Operation* Queues::oldest_ready() const {
   for (const StreamRef& stream : busy_) {
     Operation& head = stream->queue.front();
     if (head.state != State::kQueued || (oldest != nullptr && oldest->serial < head.serial)) continue;
-    const bool held =
-        first_unmet(head) != nullptr || (head.kernel != nullptr && stream->kind != Stream::Kind::kOfKernel &&
-                                         head.serial > connections_full_after(stream->device));
-    if (!held || devices_[stream->device].fault) oldest = &head;
+    const bool held = first_unmet(head) != nullptr || waits_for_gpu(head);
+    if (!held || fault(stream->tenant)) oldest = &head;
   }
   return oldest;
 }
 
-// The serial of the operation that blocked the device's last free hardware queue. Later kernels wait too.
-uint64_t Queues::connections_full_after(unsigned device) const {
+bool Queues::waits_for_gpu(const Operation& head) const {
+  const Stream& stream = *head.stream;
+  if (head.kernel == nullptr || stream.kind == Stream::Kind::kOfKernel) return false;
+  return head.serial > connections_full_after(stream.tenant) || other_tenant_on_gpu(stream) != nullptr;
+}
+
+// A GPU without preemption goes from one context to another only between kernels.
+const Stream* Queues::other_tenant_on_gpu(const Stream& stream) const {
+  if (preempts_) return nullptr;
+  const auto other = std::ranges::find_if(busy_, [&](const StreamRef& busy) {
+    return busy->device == stream.device && busy->tenant != stream.tenant && runs_kernel(*busy);
+  });
+  return other != busy_.end() ? other->get() : nullptr;
+}
+
+// The serial of the operation that blocked the tenant's last free hardware queue. Later kernels wait too.
+uint64_t Queues::connections_full_after(TenantId tenant) const {
   constexpr uint64_t kNever = std::numeric_limits<uint64_t>::max();
   if (busy_.size() <= connections_) return kNever;
   std::vector<uint64_t> serials;
   for (const StreamRef& stream : busy_) {
-    const Operation* blocker = stream->device == device ? blocks_connection(*stream) : nullptr;
+    const Operation* blocker = stream->tenant == tenant ? blocks_connection(*stream) : nullptr;
     if (blocker != nullptr) serials.push_back(blocker->serial);
   }
   if (serials.size() < connections_) return kNever;
@@ -168,7 +186,7 @@ uint64_t Queues::connections_full_after(unsigned device) const {
 
 void Queues::start(Operation& operation) {
   operation.state = State::kRunning;
-  const std::optional<abi::Fault> fault = devices_[operation.stream->device].fault;
+  const std::optional<abi::Fault> fault = this->fault(operation.stream->tenant);
   const auto finished = [this, &operation] { finish(operation); };
   for (StreamObserver* observer : observers_) {
     if (!fault) observer->starting(operation);
@@ -187,7 +205,7 @@ void Queues::start(Operation& operation) {
     auto& launch = std::get<engine::Launch>(operation.work);
     launch.issued = operation.serial;
     launch.finished = [this, &operation](std::optional<abi::Fault> own_fault) {
-      if (own_fault) fail(operation.stream->device, *own_fault);
+      if (own_fault) fail(operation.stream->tenant, *own_fault);
       finish(operation);
     };
     engine_.submit(std::move(launch));
@@ -209,6 +227,34 @@ void Queues::retire(Operation& operation) {
     ++stream.finished;
   }
   if (stream.queue.empty()) busy_.erase(std::ranges::find(busy_, &stream, &StreamRef::get));
+}
+
+QueuedOperation Queues::describe(const Operation& operation) const {
+  const Stream& stream = *operation.stream;
+  const Operation& head = stream.queue.front();
+  QueuedOperation queued{.serial = operation.serial, .stream = &stream, .call = operation.call};
+  if (const auto* transfer = std::get_if<Transfer>(&operation.work)) {
+    queued.kind = QueuedOperation::Kind::kTransfer;
+    queued.writes = transfer->writes;
+  } else if (std::holds_alternative<Callback>(operation.work)) {
+    queued.kind = QueuedOperation::Kind::kCallback;
+  } else {
+    queued.launch = &std::get<engine::Launch>(operation.work);
+  }
+  // Whatever holds the head of a stream holds all of it.
+  if (head.state == State::kRunning) {
+    queued.repeats_running_kernel = same_kernel(head.kernel, operation.kernel);
+    queued.held_by = &stream;
+  } else if (const Dependency* unmet = first_unmet(head)) {
+    queued.hold = unmet->hold;
+    queued.held_by = unmet->mark.stream.get();
+  } else if (const Stream* other = other_tenant_on_gpu(stream)) {
+    queued.hold = Hold::kOtherTenant;
+    queued.held_by = other;
+  } else {
+    queued.hold = Hold::kConnections;
+  }
+  return queued;
 }
 
 std::vector<QueuedOperation> Queues::queued() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "device/callback_thread.h"
+#include "device/options.h"
 #include "device/stream.h"
 #include "engine/engine.h"
 
@@ -30,23 +31,32 @@ struct QueuedOperation {
 // Everything here needs the engine's lock.
 class Queues {
  public:
-  Queues(engine::Engine& engine, CallbackThread& callbacks, unsigned devices, unsigned connections);
+  Queues(engine::Engine& engine, CallbackThread& callbacks, const Options& options);
 
   Mark enqueue(const StreamRef& stream, Work work, std::vector<Dependency> after = {});
   // Kernels issued from now on wait for the kernels issued so far.
-  void fence_kernels(unsigned device, Hold why);
+  void fence_kernels(TenantId tenant, Hold why);
+
+  // All work issued from now on waits for the mark: the tenant's or, if there is a partition, only that one's.
+  struct Gate {
+    engine::Partition partition;
+    Mark mark;
+  };
+  void add_gate(TenantId tenant, Gate gate) { state_of(tenant).gates.push_back(std::move(gate)); }
 
   // What the next operation in `stream` would wait for. Empty if it could start at once.
   [[nodiscard]] Marks work_before(const StreamRef& stream) const;
-  [[nodiscard]] Marks work_on(unsigned device) const;
+  [[nodiscard]] Marks work_on(TenantId tenant) const;
   [[nodiscard]] bool idle() const { return busy_.empty(); }
-  // Whether the engine has an unfinished kernel or copy of the device's.
-  [[nodiscard]] bool in_engine(unsigned device) const;
+  // Whether the engine has an unfinished kernel or copy of the tenant's.
+  [[nodiscard]] bool in_engine(TenantId tenant) const;
 
-  [[nodiscard]] std::optional<abi::Fault> fault(unsigned device) const { return devices_[device].fault; }
-  // Ends the device's kernels, and drops its work until `clear_fault`.
-  void fail(unsigned device, abi::Fault fault);
-  void clear_fault(unsigned device) { devices_[device].fault.reset(); }
+  [[nodiscard]] std::optional<abi::Fault> fault(TenantId tenant) const {
+    return tenant < tenants_.size() ? tenants_[tenant].fault : std::nullopt;
+  }
+  // Ends the tenant's kernels, and drops its work until `clear_fault`.
+  void fail(TenantId tenant, abi::Fault fault);
+  void clear_fault(TenantId tenant) { state_of(tenant).fault.reset(); }
 
   void add_observer(StreamObserver& observer) { observers_.push_back(&observer); }
   [[nodiscard]] const std::vector<StreamObserver*>& observers() const { return observers_; }
@@ -57,14 +67,20 @@ class Queues {
   void start_now(uint64_t serial);
 
  private:
-  struct DeviceState {
+  struct TenantState {
     std::optional<abi::Fault> fault;
     std::vector<Dependency> fence;
+    std::vector<Gate> gates;
   };
 
+  TenantState& state_of(TenantId tenant);
+  void add_gates(const Stream& stream, std::vector<Dependency>& after);
   void advance();
+  [[nodiscard]] QueuedOperation describe(const Operation& operation) const;
+  [[nodiscard]] bool waits_for_gpu(const Operation& head) const;
+  [[nodiscard]] const Stream* other_tenant_on_gpu(const Stream& stream) const;
   [[nodiscard]] Operation* oldest_ready() const;
-  [[nodiscard]] uint64_t connections_full_after(unsigned device) const;
+  [[nodiscard]] uint64_t connections_full_after(TenantId tenant) const;
   void start(Operation& operation);
   void finish(Operation& operation);
   void retire(Operation& operation);
@@ -73,7 +89,8 @@ class Queues {
   CallbackThread& callbacks_;
   std::vector<StreamObserver*> observers_;
   unsigned connections_;
-  std::vector<DeviceState> devices_;
+  bool preempts_;
+  std::vector<TenantState> tenants_;
   std::vector<StreamRef> busy_;  // those with unfinished work
   uint64_t next_serial_ = 0;
   bool advancing_ = false;

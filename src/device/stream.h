@@ -37,6 +37,7 @@ enum class Hold : uint8_t {
   kFirstPrintf,  // so does setting up printf
   kFirstMalloc,  // and the device heap
   kConnections,  // every hardware queue has work waiting behind a running kernel
+  kOtherTenant,  // the GPU cannot preempt, and runs a kernel of another context
 };
 
 struct Dependency {
@@ -101,6 +102,8 @@ struct Stream {
 
   Kind kind = Kind::kBlocking;
   unsigned device = 0;
+  TenantId tenant = 0;
+  engine::Partition partition;  // of a green context's stream
   int priority = 0;
   uint64_t id = 0;  // counts the process's streams
   const void* created_at = nullptr;
@@ -116,7 +119,7 @@ struct Stream {
   [[nodiscard]] uint64_t issued() const { return finished + queue.size(); }
 };
 
-// Of two streams on one device.
+// Of two streams of one tenant.
 constexpr bool wait_for_each_other(Stream::Kind one, Stream::Kind other) {
   using Kind = Stream::Kind;
   return (one == Kind::kLegacy && other == Kind::kBlocking) || (one == Kind::kBlocking && other == Kind::kLegacy);

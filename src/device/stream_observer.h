@@ -18,10 +18,10 @@ class StreamObserver {
   // The host has seen this work end.
   virtual void host_passed(const Mark& /*mark*/) {}
   virtual void host_synchronised(const Stream& /*stream*/) {}
-  virtual void host_synchronised(unsigned /*device*/) {}
+  virtual void host_synchronised(unsigned /*tenant*/) {}
 
   // Before its memory is freed.
-  virtual void resetting(unsigned /*device*/) {}
+  virtual void resetting(unsigned /*tenant*/) {}
 };
 
 }  // namespace gridlock::device

@@ -86,8 +86,8 @@ bool run_at_once(Context& context, const StreamRef& stream, Form form, bool wait
   if (context.options().policy != nullptr && form != Form::kSynchronous) return false;
   engine::Lock lock = context.lock();
   if (context.engine().is_observed() || !context.queues().work_before(stream).empty()) return false;
-  if (waits) context.wait(lock, stream->device, {});
-  if (context.queues().fault(stream->device)) return true;
+  if (waits) context.wait(lock, stream->tenant, {});
+  if (context.queues().fault(stream->tenant)) return true;
   lock.unlock();
   work();
   lock.lock();
@@ -101,7 +101,7 @@ void enqueue(Context& context, const StreamRef& stream, bool waits, Transfer tra
   engine::Lock lock = context.lock();
   const Mark done = context.queues().enqueue(stream, std::move(transfer));
   if (!waits) return;
-  context.wait(lock, stream->device, {.reason = BlockedCall::Reason::kCopy, .waits_for = {done}, .writes = writes});
+  context.wait(lock, stream->tenant, {.reason = BlockedCall::Reason::kCopy, .waits_for = {done}, .writes = writes});
 }
 
 bool host_waits(const Rows& to, const Rows& from, Form form) {

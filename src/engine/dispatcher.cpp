@@ -22,8 +22,8 @@ constexpr uint64_t kLongestSkip = uint64_t{1} << 30;
 
 }  // namespace
 
-Dispatcher::Dispatcher(const gpu::Gpu& gpu, unsigned devices, unsigned threads)
-    : threads_(threads), issue_slots_(gpu.sms * kSchedulersPerSm), schedulers_(devices, gpu::Scheduler(gpu)) {}
+Dispatcher::Dispatcher(const gpu::Gpu& gpu, unsigned threads)
+    : threads_(threads), issue_slots_(gpu.sms * kSchedulersPerSm), gpu_(gpu) {}
 
 void Dispatcher::send(Launch launch) {
   if (grids_.empty() && on_their_way_.empty()) return add(std::move(launch));
@@ -41,6 +41,15 @@ void Dispatcher::receive_all() {
   while (!on_their_way_.empty()) receive_next();
 }
 
+gpu::Scheduler& Dispatcher::scheduler_for(const Launch& launch) {
+  if (launch.partition) {
+    // A partition that nothing else names any more has had its last grid.
+    std::erase_if(schedulers_, [](const auto& entry) { return entry.first.second.use_count() == 1; });
+  }
+  return schedulers_.try_emplace({launch.tenant, launch.partition}, launch.partition ? *launch.partition : gpu_)
+      .first->second;
+}
+
 void Dispatcher::add(Launch launch) {
   next_arrival_ = now_ + kTicksBetweenLaunches;
   if (unused_grids_.empty()) unused_grids_.emplace_back();
@@ -48,7 +57,8 @@ void Dispatcher::add(Launch launch) {
   Grid& grid = grids_.back() = {.launch = std::move(launch), .serial = grids_added_++};
   ++progress_;
   programs_.insert(grid.launch.program);
-  grid.id = scheduler(grid).add(
+  grid.scheduler = &scheduler_for(grid.launch);
+  grid.id = grid.scheduler->add(
       {.needs = grid.launch.needs,
        .blocks = grid.blocks(),
        .cluster_blocks = grid.launch.cluster ? static_cast<uint32_t>(grid.cluster_size().volume()) : 0,
@@ -56,9 +66,9 @@ void Dispatcher::add(Launch launch) {
        .cooperative = grid.launch.cooperative});
 }
 
-void Dispatcher::abort(unsigned device, abi::Fault fault) {
+void Dispatcher::abort(unsigned tenant, abi::Fault fault) {
   receive_all();
-  const auto is_affected = [&](const Grid& grid) { return grid.launch.device == device; };
+  const auto is_affected = [&](const Grid& grid) { return grid.launch.tenant == tenant; };
   for (Grid& grid : grids_) {
     if (is_affected(grid) && !grid.fault) grid.fault = fault;
   }
@@ -68,9 +78,9 @@ void Dispatcher::abort(unsigned device, abi::Fault fault) {
     finish_if_over(*grid);
 }
 
-uint64_t Dispatcher::unstarted(const Grid& grid) const {
+uint64_t Dispatcher::unstarted(const Grid& grid) {
   if (grid.fault) return 0;
-  uint64_t count = schedulers_[grid.launch.device].placed(grid.id) - grid.taken;
+  uint64_t count = grid.scheduler->placed(grid.id) - grid.taken;
   for (const Batch& batch : grid.returned) count += batch.sms.size();
   return count;
 }
@@ -139,7 +149,7 @@ bool Dispatcher::assign_unstarted(Assignment& assignment) {
   if (grid.returned.empty()) {
     batch.first = std::exchange(grid.taken, grid.taken + count);
     batch.sms.resize(count);
-    scheduler(grid).take(grid.id, batch.sms);
+    grid.scheduler->take(grid.id, batch.sms);
     return true;
   }
   Batch& rest = grid.returned.front();
@@ -174,11 +184,11 @@ void Dispatcher::book(Assignment& assignment) {
   for (auto& cluster : assignment.parked) park(std::move(cluster));
 
   const uint64_t finished_before = grid.finished;
-  if (!assignment.retired.empty()) scheduler(grid).retire(grid.id, assignment.retired);
+  if (!assignment.retired.empty()) grid.scheduler->retire(grid.id, assignment.retired);
   grid.finished += assignment.retired.size();
   grid.end_time = std::max(grid.end_time, assignment.end_time);
   for (const Block& block : assignment.ended ? assignment.ended->blocks() : std::span<Block>()) {
-    scheduler(grid).retire(grid.id, std::array{block.sm()}, block.exits_reported);
+    grid.scheduler->retire(grid.id, std::array{block.sm()}, block.exits_reported);
     ++grid.finished;
     grid.end_time = std::max(grid.end_time, block.latest_clock());
     parked_first_ = true;  // one that has ended may have released the next
@@ -202,7 +212,7 @@ void Dispatcher::park(std::unique_ptr<Cluster> cluster) {
   for (Block& block : cluster->blocks()) {
     const uint32_t exited = grid.program().warps() - block.live_warps();
     if (exited > block.exits_reported) {
-      scheduler(grid).warps_exited(grid.id, block.sm(), exited - block.exits_reported, block.exits_reported);
+      grid.scheduler->warps_exited(grid.id, block.sm(), exited - block.exits_reported, block.exits_reported);
     }
     block.exits_reported = exited;
   }
@@ -212,7 +222,7 @@ void Dispatcher::park(std::unique_ptr<Cluster> cluster) {
 void Dispatcher::finish_if_over(Grid& grid) {
   if (grid.assignments > 0 || (!grid.fault && grid.finished < grid.blocks())) return;
   if (grid.fault) std::erase_if(parked_, [&](const auto& cluster) { return &cluster->grid() == &grid; });
-  scheduler(grid).remove(grid.id);
+  grid.scheduler->remove(grid.id);
   now_ = std::max(now_, grid.end_time);
   ++progress_;
   stir();
@@ -227,7 +237,7 @@ void Dispatcher::finish_if_over(Grid& grid) {
 
 bool Dispatcher::notice_exits() {
   if (!std::exchange(exits_may_count_, false)) return false;
-  for (gpu::Scheduler& scheduler : schedulers_) scheduler.notice_exits();
+  for (auto& [user, scheduler] : schedulers_) scheduler.notice_exits();
   return has_unstarted();
 }
 

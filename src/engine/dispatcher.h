@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <list>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -14,13 +15,13 @@ namespace gridlock::engine {
 // It has no threads of its own, and needs the engine's lock.
 class Dispatcher {
  public:
-  Dispatcher(const gpu::Gpu& gpu, unsigned devices, unsigned threads);
+  Dispatcher(const gpu::Gpu& gpu, unsigned threads);
 
   // A launch takes a moment to reach a busy GPU, in which the grids before it start, exit warps and end.
   void send(Launch launch);
   // Cuts that moment short.
   void receive_all();
-  void abort(unsigned device, abi::Fault fault);
+  void abort(unsigned tenant, abi::Fault fault);
 
   // False if there is nothing to do, or only clusters that have all waited since anything last changed.
   [[nodiscard]] bool assign(Assignment& assignment);
@@ -53,13 +54,13 @@ class Dispatcher {
 
   [[nodiscard]] std::list<Grid>& grids() { return grids_; }
   [[nodiscard]] const std::deque<std::unique_ptr<Cluster>>& parked() const { return parked_; }
-  [[nodiscard]] gpu::Scheduler& scheduler(const Grid& grid) { return schedulers_[grid.launch.device]; }
   [[nodiscard]] uint64_t now() const { return now_; }
 
  private:
   friend class Steering;  // which takes the place of `send` and `assign` in a seeded run
 
-  [[nodiscard]] uint64_t unstarted(const Grid& grid) const;
+  [[nodiscard]] static uint64_t unstarted(const Grid& grid);
+  gpu::Scheduler& scheduler_for(const Launch& launch);
   [[nodiscard]] bool has_eager_cluster() const { return !parked_.empty() && quiet_turns_ < parked_.size() + resumed_; }
   [[nodiscard]] bool has_settled() const { return assignments_ == 0 && !has_eager_cluster() && !has_unstarted(); }
   void receive_next();
@@ -72,7 +73,9 @@ class Dispatcher {
 
   unsigned threads_;
   uint64_t issue_slots_;  // how many warps the GPU runs at once
-  std::vector<gpu::Scheduler> schedulers_;
+  const gpu::Gpu& gpu_;
+  // In its turn a tenant has the whole GPU, or a partition its SMs, so each has a scheduler to itself.
+  std::map<std::pair<unsigned, Partition>, gpu::Scheduler> schedulers_;
   std::list<Grid> grids_;
   std::list<Grid> unused_grids_;
   std::deque<Launch> on_their_way_;  // none unless there are grids

@@ -28,8 +28,8 @@ constexpr unsigned kMostDoublings = 6;
 
 Engine::Engine(Options options, memory::AddressSpace& memory, report::Sink& sink)
     : jobs_(options.policy ? 1 : options.jobs),
-      machine_(std::make_unique<Machine>(std::move(options.gpu), options.devices, memory, sink)),
-      dispatcher_(std::make_unique<Dispatcher>(machine_->gpu, options.devices, jobs_)),
+      machine_(std::make_unique<Machine>(std::move(options.gpu), memory, sink)),
+      dispatcher_(std::make_unique<Dispatcher>(machine_->gpu, jobs_)),
       seeded_(options.policy ? std::make_unique<Seeded>(*this, std::move(options.policy)) : nullptr),
       clock_kept_(Clock::now()) {}
 
@@ -83,12 +83,10 @@ bool Engine::is_observed() const { return !machine_->observers.empty(); }
 
 void Engine::flush_output() { machine_->output.flush(); }
 
-void Engine::abort(unsigned device, abi::Fault fault) {
-  dispatcher_->abort(device, fault);
+void Engine::abort(unsigned tenant, abi::Fault fault) {
+  dispatcher_->abort(tenant, fault);
   wake_hosts();
 }
-
-void Engine::set_heap_limit(unsigned device, uint64_t bytes) { machine_->heap_limits[device] = bytes; }
 
 std::unique_ptr<Seat> Engine::take_seat() {
   if (seats_.empty()) return std::make_unique<Seat>(*machine_);

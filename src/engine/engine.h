@@ -33,7 +33,6 @@ class Engine {
  public:
   struct Options {
     gpu::Gpu gpu;
-    unsigned devices = 1;
     unsigned jobs = 1;
     std::shared_ptr<const schedule::Policy> policy;  // if set, it decides everything, and one thread runs at a time
   };
@@ -69,9 +68,8 @@ class Engine {
 
   // Writes what kernels have printed so far to the program's streams.
   void flush_output();
-  // Ends every grid on the device at once; each one's `finished` gets `fault`.
-  void abort(unsigned device, abi::Fault fault);
-  void set_heap_limit(unsigned device, uint64_t bytes);
+  // Ends every grid of the tenant at once; each one's `finished` gets `fault`.
+  void abort(unsigned tenant, abi::Fault fault);
 
   // `host_is_still` says whether no host thread can affect the device, so that timed waits may skip ahead.
   void watch_host(std::function<bool()> host_is_still) { host_is_still_ = std::move(host_is_still); }

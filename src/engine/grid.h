@@ -18,6 +18,7 @@ struct Batch {
 struct Grid {
   Launch launch;
   uint64_t serial = 0;
+  gpu::Scheduler* scheduler = nullptr;
   gpu::GridId id = 0;
   uint64_t taken = 0;           // blocks that the scheduler has handed over
   std::vector<Batch> returned;  // of those, the ones that nobody has started after all

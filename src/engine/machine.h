@@ -13,14 +13,11 @@ namespace gridlock::engine {
 
 // What all the threads that run blocks share, and may use without the engine's lock.
 struct Machine {
-  static constexpr uint64_t kDefaultHeapBytes = 8 << 20;
-
-  Machine(gpu::Gpu model, unsigned devices, memory::AddressSpace& address_space, report::Sink& findings)
+  Machine(gpu::Gpu model, memory::AddressSpace& address_space, report::Sink& findings)
       : gpu(std::move(model)),
         memory(address_space),
         sink(findings),
-        lockstep(!gpu.arch.independent_thread_scheduling),
-        heap_limits(devices, kDefaultHeapBytes) {}
+        lockstep(!gpu.arch.independent_thread_scheduling) {}
 
   void report(const report::Finding& finding) const {
     if (!silent) sink.finding(finding);
@@ -47,7 +44,6 @@ struct Machine {
   std::vector<Observer*> observers;  // the standing ones
   bool lockstep;
   bool silent = false;  // the run is over, and what follows is an experiment
-  std::vector<uint64_t> heap_limits;
 };
 
 }  // namespace gridlock::engine

@@ -83,11 +83,12 @@ class ServiceCall final : public abi::WarpCall {
   }
 
   uint64_t allocate(uint64_t bytes) override {
-    const unsigned device = grid_.launch.device;
-    const uint64_t limit = machine_.heap_limits[device];
-    if (bytes == 0 || bytes > limit || machine_.memory.bytes_in_use(device, memory::Kind::kHeap) > limit - bytes)
-      return 0;
-    return machine_.memory.allocate({.bytes = bytes, .kind = memory::Kind::kHeap, .device = device}, kHeapAlignment);
+    const Launch& launch = grid_.launch;
+    const uint64_t limit = launch.heap_bytes;
+    if (bytes == 0 || bytes > limit || machine_.memory.heap_bytes(launch.tenant) > limit - bytes) return 0;
+    return machine_.memory.allocate(
+        {.bytes = bytes, .kind = memory::Kind::kHeap, .device = launch.device, .tenant = launch.tenant},
+        kHeapAlignment);
   }
 
   void free(unsigned lane, uint64_t address) override {

@@ -108,7 +108,7 @@ void Steering::follow_grids() {
     if (!courses_.contains(grid.serial)) courses_.emplace(grid.serial, plan_course(grid));
     const Arrangement start = courses_.at(grid.serial).start;
     const uint64_t unit = grid.cluster_size().volume();
-    gpu::Scheduler& scheduler = dispatcher_.scheduler(grid);
+    gpu::Scheduler& scheduler = *grid.scheduler;
     for (; grid.taken < scheduler.placed(grid.id); grid.taken += unit) {
       scheduler.take(grid.id, grid.returned.emplace_back(Batch{grid.taken, std::vector<gpu::SmId>(unit)}).sms);
       std::ranges::push_heap(grid.returned, std::greater(),

@@ -57,6 +57,8 @@ class Scheduler {
  public:
   explicit Scheduler(const Gpu& gpu);
 
+  [[nodiscard]] const Gpu& gpu() const { return gpu_; }
+
   GridId add(const GridRequest& request);
   // Blocks placed so far, retired ones included; always whole clusters.
   [[nodiscard]] uint64_t placed(GridId id) const { return grids_[id].placed; }

@@ -31,7 +31,7 @@ class Diagnosis {
   Diagnosis(device::Context& context, const engine::Engine::Pause& pause, std::span<const Crowd> crowds)
       : context_(context),
         crowds_(crowds),
-        shortages_(find_shortages(pause.dispatcher(), context.gpu())),
+        shortages_(find_shortages(pause.dispatcher())),
         host_facts_(describe_blocked_calls(context)),
         experiments_(context, pause, crowds) {
     for (const Crowd& crowd : crowds) {

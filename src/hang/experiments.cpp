@@ -84,7 +84,7 @@ Experiments::Admission Experiments::admit_blocks(uint64_t grid_serial) {
   Admission admission;
   engine::Grid* grid = find_grid(grid_serial);
   if (grid == nullptr) return admission;
-  gpu::Scheduler& scheduler = dispatcher_.scheduler(*grid);
+  gpu::Scheduler& scheduler = *grid->scheduler;
   const uint64_t unit = grid->cluster_size().volume();
   const uint64_t fit = scheduler.placed(grid->id) - grid->finished;
   const uint64_t most = fit + kMostThreadsAdmitted / round_up(grid->launch.needs.threads, kWarpSize);
@@ -132,7 +132,7 @@ Experiments::Reordering Experiments::run_queued_work() {
     context_.queues().start_now(next->serial);
     if (dispatcher_.grids().size() > grids) {
       const engine::Grid& grid = dispatcher_.grids().back();
-      dispatcher_.scheduler(grid).force(grid.id, context_.gpu().sms * grid.cluster_size().volume());
+      grid.scheduler->force(grid.id, context_.gpu().sms * grid.cluster_size().volume());
     }
     run_until(Goal::kRelease);
     tried.released = released_;

@@ -45,6 +45,9 @@ HoldWording wording_of(Hold hold) {
     case Hold::kFirstMalloc:
       return {"the first launch that uses printf or malloc waits for all running kernels",
               "launch such a kernel once before the one that waits."};
+    case Hold::kOtherTenant:
+      return {"it is in another context, and a GPU without compute preemption changes context only between kernels",
+              "launch both kernels in one context, in two streams. From Pascal on, contexts take turns."};
     case Hold::kConnections:
       return {"every hardware queue has work waiting behind a running kernel",
               "issue it earlier, or raise CUDA_DEVICE_MAX_CONNECTIONS."};

@@ -11,21 +11,21 @@ namespace gridlock::hang {
 
 using Kind = gpu::Obstacle::Kind;
 
-Shortage::Shortage(engine::Dispatcher& dispatcher, const engine::Grid& grid, const gpu::Gpu& gpu)
-    : gpu_(gpu),
+Shortage::Shortage(engine::Dispatcher& dispatcher, const engine::Grid& grid)
+    : gpu_(grid.scheduler->gpu()),
       serial_(grid.serial),
       kernel_(grid.name()),
       needs_(grid.launch.needs),
       registers_estimated_(grid.program().origin().registers_estimated),
       blocks_(grid.blocks()),
-      placed_(dispatcher.scheduler(grid).placed(grid.id)),
+      placed_(grid.scheduler->placed(grid.id)),
       finished_(grid.finished),
       next_if_reordered_(grid.order.empty() ? std::nullopt
                                             : std::optional(grid.launch.grid.index_of(grid.place_of(placed_)))),
-      obstacle_(dispatcher.scheduler(grid).obstacle(grid.id)) {
+      obstacle_(grid.scheduler->obstacle(grid.id)) {
   std::vector<std::string> others;
   for (const engine::Grid& other : dispatcher.grids()) {
-    if (&other == &grid || other.launch.device != grid.launch.device) continue;
+    if (&other == &grid || other.scheduler != grid.scheduler) continue;
     if (other.id == obstacle_.behind) ahead_ = other.name();
     const auto holder = std::ranges::find(obstacle_.holders, other.id, &gpu::Obstacle::Holder::grid);
     if (holder != obstacle_.holders.end())
@@ -124,10 +124,10 @@ void Shortage::add_help(report::Finding& finding, uint64_t needed) const {
     finding.help.emplace_back("cudaLaunchCooperativeKernel would refuse this launch instead of hanging.");
 }
 
-std::vector<Shortage> find_shortages(engine::Dispatcher& dispatcher, const gpu::Gpu& gpu) {
+std::vector<Shortage> find_shortages(engine::Dispatcher& dispatcher) {
   std::vector<Shortage> shortages;
   for (const engine::Grid& grid : dispatcher.grids()) {
-    if (dispatcher.scheduler(grid).placed(grid.id) < grid.blocks()) shortages.emplace_back(dispatcher, grid, gpu);
+    if (grid.scheduler->placed(grid.id) < grid.blocks()) shortages.emplace_back(dispatcher, grid);
   }
   return shortages;
 }

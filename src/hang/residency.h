@@ -10,7 +10,7 @@ namespace gridlock::hang {
 // A grid with blocks that have found no SM, as it stood when the hang was proved.
 class Shortage {
  public:
-  Shortage(engine::Dispatcher& dispatcher, const engine::Grid& grid, const gpu::Gpu& gpu);
+  Shortage(engine::Dispatcher& dispatcher, const engine::Grid& grid);
 
   [[nodiscard]] uint64_t grid_serial() const { return serial_; }
   // The message's ending, the facts and the help of a residency hang.
@@ -34,6 +34,6 @@ class Shortage {
   std::string others_;  // resident blocks of other kernels
 };
 
-std::vector<Shortage> find_shortages(engine::Dispatcher& dispatcher, const gpu::Gpu& gpu);
+std::vector<Shortage> find_shortages(engine::Dispatcher& dispatcher);
 
 }  // namespace gridlock::hang

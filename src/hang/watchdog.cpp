@@ -171,7 +171,7 @@ std::optional<report::Finding> Watchdog::describe(const engine::Engine::Pause& p
   constexpr size_t kMostGrids = 3;
   size_t shown = 0;
   for (const engine::Grid& grid : dispatcher.grids()) {
-    const uint64_t placed = dispatcher.scheduler(grid).placed(grid.id);
+    const uint64_t placed = grid.scheduler->placed(grid.id);
     if (++shown > kMostGrids) break;
     finding.facts.push_back({"blocks", fmt::format("{} ended, {} resident and {} queued in {}", grid.finished,
                                                    placed - grid.finished, grid.blocks() - placed, grid.name())});

@@ -53,11 +53,41 @@ uint64_t AddressSpace::allocate(Allocation wanted, uint64_t alignment) {
       for (size_t count = divide_up(freed_order_.size(), 2); count > 0; --count) forget_oldest_freed();
     }
   }
-  bytes_in_use_[{wanted.device, wanted.kind}] += wanted.bytes;
-  host_visible_count_ += wanted.host_visible() ? 1 : 0;
   const uint64_t address = wanted.address;
-  live_.emplace(address, std::move(wanted));
+  insert(std::move(wanted));
   return address;
+}
+
+void AddressSpace::insert(Allocation allocation) {
+  bytes_in_use_[{allocation.device, allocation.kind}] += allocation.bytes;
+  if (allocation.kind == Kind::kHeap) heap_bytes_[allocation.tenant] += allocation.bytes;
+  host_visible_count_ += allocation.host_visible() ? 1 : 0;
+  const uint64_t address = allocation.address;
+  live_.emplace(address, std::move(allocation));
+}
+
+Region AddressSpace::reserve(uint64_t bytes, uint64_t alignment) {
+  if (bytes >= Reservation::kBytes) throw std::bad_alloc();
+  const std::unique_lock lock(mutex_);
+  std::byte* storage = storage_.take_pages(bytes, kHugePageBytes);
+  return {device_addresses_.take(bytes + gap_after(bytes), alignment), bytes, storage};
+}
+
+void AddressSpace::unreserve(const Region& reserved) {
+  const std::unique_lock lock(mutex_);
+  storage_.forget_pages(reserved.storage);
+  device_addresses_.give_back(reserved.address);
+}
+
+void AddressSpace::show(const Region& reserved, std::vector<Window> windows) {
+  const std::unique_lock lock(mutex_);
+  for (auto next = live_.lower_bound(reserved.address);
+       next != live_.end() && next->first - reserved.address < reserved.bytes;)
+    retire(next++);
+  for (Window& window : windows) {
+    for (const unsigned peer : window.peers) shared_.emplace(window.allocation.address, peer);
+    insert(std::move(window.allocation));
+  }
 }
 
 void AddressSpace::place(Allocation& allocation, uint64_t alignment) {
@@ -85,22 +115,25 @@ bool AddressSpace::free(uint64_t address) {
   return true;
 }
 
-void AddressSpace::reset(unsigned device) {
+void AddressSpace::reset(unsigned tenant) {
   const std::unique_lock lock(mutex_);
   for (auto next = live_.begin(); next != live_.end();) {
     const auto entry = next++;
-    if (entry->second.device == device && entry->second.name.empty()) retire(entry);
+    if (entry->second.tenant == tenant && entry->second.name.empty() && entry->second.kind != Kind::kMapped)
+      retire(entry);
   }
-  std::erase_if(peers_, [&](const auto& pair) { return pair.first == device || pair.second == device; });
+  std::erase_if(peers_, [&](const auto& pair) { return pair.first == tenant || pair.second == tenant; });
 }
 
 void AddressSpace::retire(Table::iterator entry) {
   auto node = live_.extract(entry);
   Allocation& allocation = node.mapped();
   bytes_in_use_[{allocation.device, allocation.kind}] -= allocation.bytes;
+  if (allocation.kind == Kind::kHeap) heap_bytes_[allocation.tenant] -= allocation.bytes;
   host_visible_count_ -= allocation.host_visible() ? 1 : 0;
   shared_.erase(shared_.lower_bound({allocation.address, 0}), shared_.lower_bound({allocation.address + 1, 0}));
-  if (allocation.kind == Kind::kRegistered) return;  // the program may use these addresses for anything now
+  // The program may use these addresses for anything now.
+  if (allocation.kind == Kind::kRegistered || allocation.kind == Kind::kMapped) return;
 
   if (allocation.host_visible()) {
     storage_.discard_pages(allocation.storage);
@@ -190,6 +223,12 @@ uint64_t AddressSpace::bytes_in_use(unsigned device, Kind kind) const {
   const std::shared_lock lock(mutex_);
   const auto entry = bytes_in_use_.find({device, kind});
   return entry == bytes_in_use_.end() ? 0 : entry->second;
+}
+
+uint64_t AddressSpace::heap_bytes(unsigned tenant) const {
+  const std::shared_lock lock(mutex_);
+  const auto entry = heap_bytes_.find(tenant);
+  return entry == heap_bytes_.end() ? 0 : entry->second;
 }
 
 bool AddressSpace::set_peer_access(unsigned from, unsigned owner, bool allowed) {

@@ -16,7 +16,7 @@
 
 namespace gridlock::memory {
 
-enum class Kind : uint8_t { kDevice, kManaged, kPinned, kRegistered, kVariable, kConstant, kHeap };
+enum class Kind : uint8_t { kDevice, kManaged, kPinned, kRegistered, kVariable, kConstant, kHeap, kMapped };
 
 struct Allocation {
   uint64_t address = 0;
@@ -24,6 +24,7 @@ struct Allocation {
   std::byte* storage = nullptr;  // where the bytes really are; equals `address` if the host can see them
   Kind kind = Kind::kDevice;
   unsigned device = 0;
+  unsigned tenant = device;         // the CUDA context that owns it
   std::string name;                 // of a variable, or words for memory that the driver itself made
   const void* call_site = nullptr;  // the host's return address
   bool freed = false;
@@ -56,8 +57,19 @@ class AddressSpace {
   uint64_t allocate(Allocation wanted, uint64_t alignment = kStorageAlignment);
   // False if no live allocation starts at `address`.
   bool free(uint64_t address);
-  // Frees all that `device` owns but its variables, and closes its peers to it.
-  void reset(unsigned device);
+  // Frees all that `tenant` owns but its variables. A GPU's first tenant also closes the GPU to its peers.
+  void reset(unsigned tenant);
+
+  // Device addresses and as much storage, which hold nothing until parts of them are shown.
+  Region reserve(uint64_t bytes, uint64_t alignment);
+  void unreserve(const Region& reserved);
+  // A part of a reserved range, and the devices besides its own that may reach it.
+  struct Window {
+    Allocation allocation;
+    std::vector<unsigned> peers;
+  };
+  // Replaces all that the range shows, in one step, since kernels may be using what stays.
+  void show(const Region& reserved, std::vector<Window> windows);
 
   // The live allocation that holds `address`, if a kernel on `from_device` may reach it.
   [[nodiscard]] std::optional<Region> resolve(uint64_t address, unsigned from_device) const;
@@ -78,6 +90,7 @@ class AddressSpace {
   [[nodiscard]] std::vector<Allocation> live() const;
   [[nodiscard]] bool any_host_visible() const;
   [[nodiscard]] uint64_t bytes_in_use(unsigned device, Kind kind) const;
+  [[nodiscard]] uint64_t heap_bytes(unsigned tenant) const;
 
   // Whether kernels on `from` may reach the memory of `owner`. Returns false if that was so already.
   bool set_peer_access(unsigned from, unsigned owner, bool allowed);
@@ -88,6 +101,7 @@ class AddressSpace {
   using Table = std::map<uint64_t, Allocation>;
 
   void place(Allocation& allocation, uint64_t alignment);
+  void insert(Allocation allocation);
   void retire(Table::iterator entry);
   void forget_oldest_freed();
   [[nodiscard]] const Allocation* live_at(uint64_t address) const;
@@ -99,6 +113,7 @@ class AddressSpace {
   Table freed_;  // these keep their addresses, so that a use after free is recognised
   std::deque<uint64_t> freed_order_;
   std::map<std::pair<unsigned, Kind>, uint64_t> bytes_in_use_;
+  std::map<unsigned, uint64_t> heap_bytes_;  // by tenant
   size_t host_visible_count_ = 0;
   std::set<std::pair<unsigned, unsigned>> peers_;   // from, owner
   std::set<std::pair<uint64_t, unsigned>> shared_;  // address, from

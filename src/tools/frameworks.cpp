@@ -55,7 +55,7 @@ std::vector<std::string> framework_variables(bool checks) {
   std::vector<std::string> variables{
       // What a command builds then has PTX whatever its architectures, and a runtime that stripping cannot hide.
       appended("NVCC_APPEND_FLAGS", ' ', "-lineinfo -cudart shared"),
-      "TRITON_LIBCUDA_PATH=" + library_folder().string()};
+      "TRITON_LIBCUDA_PATH=" + driver_library().parent_path().string()};
   const fs::path caches = cache_folder() / "frameworks";
   for (const FrameworkCache& cache : kCaches) variables.push_back(cache_variable(cache, caches));
   if (checks) variables.emplace_back(kExactTensorAllocations);

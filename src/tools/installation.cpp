@@ -38,6 +38,8 @@ fs::path library_folder() { return prefix() / "lib/gridlock"; }
 
 fs::path runtime_library() { return library_folder() / "libcudart.so.13"; }
 
+fs::path driver_library() { return library_folder() / "driver/libcuda.so.1"; }
+
 fs::path compiler_helper() { return prefix() / "libexec/gridlock/gridlock-compile"; }
 
 fs::path cache_folder() {

@@ -56,19 +56,30 @@ void check_executable(const fs::path& path) {
   }
 }
 
-std::string preload_variable() {
-  fs::path library = runtime_library();
+// The loader's lists have no way to quote some characters, so a folder that has them is named by a descriptor.
+fs::path listable(const fs::path& library) {
   if (!fs::exists(library)) {
     throw InputError(fmt::format("{} is missing; build or install gridlock again", library.string()));
   }
-  if (library.native().find_first_of(" :$") != std::string::npos) {
-    // LD_PRELOAD has no way to quote these, so name the folder by a descriptor.
-    static const Descriptor folder(open(library_folder().c_str(), O_PATH | O_CLOEXEC));
-    library = folder.path() / library.filename();
-  }
-  const char* earlier = std::getenv("LD_PRELOAD");
-  const bool has_earlier = earlier != nullptr && *earlier != '\0';
-  return fmt::format("LD_PRELOAD={}{}{}", has_earlier ? earlier : "", has_earlier ? ":" : "", library.string());
+  if (library.native().find_first_of(" :;$") == std::string::npos) return library;
+  static const Descriptor folder(open(library_folder().c_str(), O_PATH | O_CLOEXEC));
+  return folder.path() / library.lexically_relative(library_folder());
+}
+
+std::string list_variable(const char* name, std::string_view before, std::string_view after) {
+  const char* given = std::getenv(name);
+  std::vector<std::string_view> parts{before, given != nullptr ? given : "", after};
+  std::erase(parts, "");
+  return fmt::format("{}={}", name, fmt::join(parts, ":"));
+}
+
+// A preloaded driver is the one that programs get by its full name. The paths are for libcuda.so, and for -lcuda.
+std::vector<std::string> loader_variables() {
+  const std::string runtime = listable(runtime_library());
+  const fs::path driver = listable(driver_library());
+  return {list_variable("LD_PRELOAD", "", runtime + ":" + driver.string()),
+          list_variable("LD_LIBRARY_PATH", driver.parent_path().native(), ""),
+          list_variable("LIBRARY_PATH", "", driver.parent_path().native())};
 }
 
 std::vector<std::string> variables_for(const ProgramOptions& options, const gpu::Gpu& gpu) {
@@ -79,7 +90,7 @@ std::vector<std::string> variables_for(const ProgramOptions& options, const gpu:
                                    .cache = cache_folder(),
                                    .compiler = compiler_helper()};
   std::vector<std::string> variables = settings.to_environment();
-  variables.push_back(preload_variable());
+  std::ranges::move(loader_variables(), std::back_inserter(variables));
   std::ranges::move(framework_variables(!options.checks.empty()), std::back_inserter(variables));
   return variables;
 }

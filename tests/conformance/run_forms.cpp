@@ -18,7 +18,7 @@ std::vector<Results> run(device::Context& context, const Kernel& made) {
   const uint64_t inputs = allocate(context, 0, memory::Kind::kManaged, made.inputs.size());
   const uint64_t outputs = allocate(context, 0, memory::Kind::kManaged, made.output_bytes);
   std::memcpy(reinterpret_cast<void*>(inputs), made.inputs.data(), made.inputs.size());
-  launch(context, context.device(0).legacy_stream,
+  launch(context, context.tenant(0).legacy_stream,
          {.kernel = &kernel,
           .shape = {.grid = {made.cases / kBlockThreads}, .block = {kBlockThreads}},
           .parameters = kernel.pack({&inputs, &outputs})});

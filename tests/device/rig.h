@@ -27,7 +27,7 @@ class Rig {
   }
 
   StreamRef stream(Stream::Kind kind = Stream::Kind::kNonBlocking) { return context.create_stream(0, kind); }
-  StreamRef legacy() { return context.device(0).legacy_stream; }
+  StreamRef legacy() { return context.tenant(0).legacy_stream; }
 
   // One thread, with the gate as its argument.
   KernelLaunch launch_of(std::string_view name) {

@@ -95,9 +95,9 @@ TEST(Streams, AFaultEndsAllWorkAndSticksUntilAReset) {
   rig.run("traps", rig.legacy());
   submit(rig.context, rig.legacy(), rig.append(word, 1));
   add_callback(rig.context, rig.legacy(), {[&](std::optional<abi::Fault> fault) { told = fault; }});
-  EXPECT_NO_THROW(rig.context.device(0).throw_if_faulted());
+  EXPECT_NO_THROW(rig.context.tenant(0).throw_if_faulted());
   EXPECT_THROW(rig.context.synchronize(0), Faulted);
-  EXPECT_THROW(rig.context.device(0).throw_if_faulted(), Faulted);
+  EXPECT_THROW(rig.context.tenant(0).throw_if_faulted(), Faulted);
   EXPECT_EQ(Rig::at(word), 0);
   EXPECT_EQ(told, abi::Fault::kTrap);
 

@@ -33,7 +33,7 @@ Bytes run(const Program& program, const std::filesystem::path& cache) {
   auto* memory = reinterpret_cast<uint8_t*>(address);
   std::ranges::copy(program.memory, memory);
   const auto& numbers = program.numbers;
-  launch(context, context.device(0).legacy_stream,
+  launch(context, context.tenant(0).legacy_stream,
          {.kernel = &kernel,
           .shape = {.grid = program.grid, .block = program.block},
           .parameters = kernel.pack({&address, &numbers[0], &numbers[1], &numbers[2], &numbers[3]})});

@@ -1,0 +1,224 @@
+// What runs in place of cuBLAS's and cuSPARSE's own functions of these names. Their headers are not needed to build
+// gridlock, so their enumerations are plain numbers here.
+#include "api/common/copies.h"
+#include "api/cublas/gemm.h"
+
+namespace gridlock::api {
+
+struct LibraryHandle {
+  cudaStream_t stream = nullptr;
+  int pointer_mode = 0;  // 1: scalars lie on the device
+  // Hints, kept for the API.
+  int math_mode = 0;
+  int atomics_mode = 0;
+};
+
+namespace {
+
+using Handle = const void*;
+using Operation = int;
+
+struct Statuses {
+  int not_initialised;
+  int invalid_value;
+  int execution_failed;
+  int not_supported;
+};
+constexpr Statuses kBlas{1, 7, 13, 15};
+constexpr Statuses kSparse{1, 3, 6, 10};
+
+// Leaves the runtime's last error as it was.
+int library_call(const Statuses& statuses, Body body, const char* name = __builtin_FUNCTION(),
+                 const void* site = __builtin_return_address(0)) {
+  const cudaError_t last_error = this_thread().last_error;
+  const cudaError_t error = runtime_call(body, name, site);
+  this_thread().last_error = last_error;
+  if (error == cudaSuccess) return 0;
+  if (error == cudaErrorInvalidResourceHandle || error == cudaErrorNoDevice) return statuses.not_initialised;
+  if (error == cudaErrorInvalidValue || error == cudaErrorInvalidPitchValue) return statuses.invalid_value;
+  return error == cudaErrorNotSupported ? statuses.not_supported : statuses.execution_failed;
+}
+
+LibraryHandle& state_of(Call& call, Handle handle) { return *call.runtime.library_handles.at(handle); }
+
+// The type of alpha and beta, from a cublasComputeType_t or, as older programs give it, a cudaDataType.
+cudaDataType scalar_type(int compute, cudaDataType result) {
+  constexpr int kFirst16F = 64;
+  constexpr int kFirst32F = 68;
+  constexpr int kFirst64F = 70;
+  constexpr int kFirst32I = 72;
+  if (compute < kFirst16F) return static_cast<cudaDataType>(compute);
+  if (result == CUDA_C_32F || result == CUDA_C_64F) return result;
+  if (compute < kFirst32F) return CUDA_R_16F;
+  if (compute / 2 == kFirst64F / 2) return CUDA_R_64F;  // each has a pedantic twin
+  return compute / 2 == kFirst32I / 2 ? CUDA_R_32I : CUDA_R_32F;
+}
+
+int multiply(Handle handle, Operation a, Operation b, Gemm gemm, const char* name = __builtin_FUNCTION(),
+             const void* site = __builtin_return_address(0)) {
+  const auto body = [&](Call& call) {
+    const LibraryHandle& state = state_of(call, handle);
+    gemm.operations = {static_cast<Gemm::Operation>(a), static_cast<Gemm::Operation>(b)};
+    gemm.scalars_on_device = state.pointer_mode != 0;
+    in_stream(call, state.stream, plan(call.context, gemm));
+  };
+  return library_call(kBlas, body, name, site);
+}
+
+device::Copy columns_copy(int rows, int columns, int bytes, const void* from, int from_pitch, void* to, int to_pitch) {
+  require(rows >= 0 && columns >= 0 && bytes > 0 && from_pitch > 0 && to_pitch > 0);
+  const auto size = [&](uint64_t elements) { return elements * bytes; };
+  return {{to_address(to), size(to_pitch)},
+          {to_address(from), size(from_pitch)},
+          {size(rows), static_cast<uint64_t>(columns)}};
+}
+
+}  // namespace
+
+#define SETTING(statuses, set, get, Type, field)                                                        \
+  GRIDLOCK_EXPORT int set(Handle handle, Type value) {                                                  \
+    return library_call(statuses, [&](Call& call) { state_of(call, handle).field = value; });           \
+  }                                                                                                     \
+  GRIDLOCK_EXPORT int get(Handle handle, std::add_pointer_t<Type> value) {                              \
+    return library_call(statuses, [&](Call& call) { required(value) = state_of(call, handle).field; }); \
+  }
+
+#define HANDLES(statuses, library, suffix)                                                           \
+  GRIDLOCK_EXPORT int library##Create##suffix(Handle* handle) {                                      \
+    return library_call(statuses, [&](Call& call) {                                                  \
+      required(handle) = call.runtime.library_handles.add(std::make_shared<LibraryHandle>());        \
+    });                                                                                              \
+  }                                                                                                  \
+  GRIDLOCK_EXPORT int library##Destroy##suffix(Handle handle) {                                      \
+    return library_call(statuses, [&](Call& call) { call.runtime.library_handles.remove(handle); }); \
+  }                                                                                                  \
+  SETTING(statuses, library##SetStream##suffix, library##GetStream##suffix, cudaStream_t, stream)    \
+  SETTING(statuses, library##SetPointerMode##suffix, library##GetPointerMode##suffix, int, pointer_mode)
+
+HANDLES(kBlas, cublas, _v2)
+HANDLES(kSparse, cusparse, )
+SETTING(kBlas, cublasSetMathMode, cublasGetMathMode, int, math_mode)
+SETTING(kBlas, cublasSetAtomicsMode, cublasGetAtomicsMode, int, atomics_mode)
+
+// The host's BLAS needs none.
+GRIDLOCK_EXPORT int cublasSetWorkspace_v2(Handle handle, void* /*workspace*/, size_t /*bytes*/) {
+  return library_call(kBlas, [&](Call& call) { state_of(call, handle); });
+}
+
+#define COPIES(verb)                                                                                                  \
+  GRIDLOCK_EXPORT int cublas##verb##Vector(int count, int bytes, const void* from, int from_step, void* to,           \
+                                           int to_step) {                                                             \
+    return library_call(kBlas,                                                                                        \
+                        [&](Call& call) { now(call, columns_copy(1, count, bytes, from, from_step, to, to_step)); }); \
+  }                                                                                                                   \
+  GRIDLOCK_EXPORT int cublas##verb##Matrix(int rows, int columns, int bytes, const void* from, int from_pitch,        \
+                                           void* to, int to_pitch) {                                                  \
+    return library_call(                                                                                              \
+        kBlas, [&](Call& call) { now(call, columns_copy(rows, columns, bytes, from, from_pitch, to, to_pitch)); });   \
+  }
+
+COPIES(Set)
+COPIES(Get)
+
+#define HEAD(Int) Handle handle, Operation op_a, Operation op_b, Int m, Int n, Int k, const void *alpha
+
+// The three forms of the product, for one type and one width of integer.
+#define TYPED_GEMMS(plain, letter, type, Int, suffix)                                                                  \
+  GRIDLOCK_EXPORT int plain##suffix(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta,       \
+                                    void* c, Int ldc) {                                                                \
+    return multiply(handle, op_a, op_b,                                                                                \
+                    {{}, m, n, k, {a, type, lda}, {b, type, ldb}, {c, type, ldc}, 1, false, alpha, beta, type});       \
+  }                                                                                                                    \
+  GRIDLOCK_EXPORT int cublas##letter##gemmBatched##suffix(HEAD(Int), const void* a, Int lda, const void* b, Int ldb,   \
+                                                          const void* beta, void* c, Int ldc, Int batch) {             \
+    return multiply(handle, op_a, op_b,                                                                                \
+                    {{}, m, n, k, {a, type, lda}, {b, type, ldb}, {c, type, ldc}, batch, true, alpha, beta, type});    \
+  }                                                                                                                    \
+  GRIDLOCK_EXPORT int cublas##letter##gemmStridedBatched##suffix(                                                      \
+      HEAD(Int), const void* a, Int lda, int64_t a_stride, const void* b, Int ldb, int64_t b_stride, const void* beta, \
+      void* c, Int ldc, int64_t c_stride, Int batch) {                                                                 \
+    return multiply(handle, op_a, op_b,                                                                                \
+                    {{},                                                                                               \
+                     m,                                                                                                \
+                     n,                                                                                                \
+                     k,                                                                                                \
+                     {a, type, lda, a_stride},                                                                         \
+                     {b, type, ldb, b_stride},                                                                         \
+                     {c, type, ldc, c_stride},                                                                         \
+                     batch,                                                                                            \
+                     false,                                                                                            \
+                     alpha,                                                                                            \
+                     beta,                                                                                             \
+                     type});                                                                                           \
+  }
+
+#define GEMMS(Int, suffix)                                                                                             \
+  TYPED_GEMMS(cublasHgemm, H, CUDA_R_16F, Int, suffix)                                                                 \
+  TYPED_GEMMS(cublasSgemm_v2, S, CUDA_R_32F, Int, suffix)                                                              \
+  TYPED_GEMMS(cublasDgemm_v2, D, CUDA_R_64F, Int, suffix)                                                              \
+  TYPED_GEMMS(cublasCgemm_v2, C, CUDA_C_32F, Int, suffix)                                                              \
+  TYPED_GEMMS(cublasZgemm_v2, Z, CUDA_C_64F, Int, suffix)                                                              \
+  GRIDLOCK_EXPORT int cublasSgemmEx##suffix(HEAD(Int), const void* a, cudaDataType a_type, Int lda, const void* b,     \
+                                            cudaDataType b_type, Int ldb, const void* beta, void* c,                   \
+                                            cudaDataType c_type, Int ldc) {                                            \
+    return multiply(                                                                                                   \
+        handle, op_a, op_b,                                                                                            \
+        {{}, m, n, k, {a, a_type, lda}, {b, b_type, ldb}, {c, c_type, ldc}, 1, false, alpha, beta, CUDA_R_32F});       \
+  }                                                                                                                    \
+  GRIDLOCK_EXPORT int cublasGemmEx##suffix(HEAD(Int), const void* a, cudaDataType a_type, Int lda, const void* b,      \
+                                           cudaDataType b_type, Int ldb, const void* beta, void* c,                    \
+                                           cudaDataType c_type, Int ldc, int compute, int /*algorithm*/) {             \
+    return multiply(handle, op_a, op_b,                                                                                \
+                    {{},                                                                                               \
+                     m,                                                                                                \
+                     n,                                                                                                \
+                     k,                                                                                                \
+                     {a, a_type, lda},                                                                                 \
+                     {b, b_type, ldb},                                                                                 \
+                     {c, c_type, ldc},                                                                                 \
+                     1,                                                                                                \
+                     false,                                                                                            \
+                     alpha,                                                                                            \
+                     beta,                                                                                             \
+                     scalar_type(compute, c_type)});                                                                   \
+  }                                                                                                                    \
+  GRIDLOCK_EXPORT int cublasGemmBatchedEx##suffix(                                                                     \
+      HEAD(Int), const void* a, cudaDataType a_type, Int lda, const void* b, cudaDataType b_type, Int ldb,             \
+      const void* beta, void* c, cudaDataType c_type, Int ldc, Int batch, int compute, int /*algorithm*/) {            \
+    return multiply(handle, op_a, op_b,                                                                                \
+                    {{},                                                                                               \
+                     m,                                                                                                \
+                     n,                                                                                                \
+                     k,                                                                                                \
+                     {a, a_type, lda},                                                                                 \
+                     {b, b_type, ldb},                                                                                 \
+                     {c, c_type, ldc},                                                                                 \
+                     batch,                                                                                            \
+                     true,                                                                                             \
+                     alpha,                                                                                            \
+                     beta,                                                                                             \
+                     scalar_type(compute, c_type)});                                                                   \
+  }                                                                                                                    \
+  GRIDLOCK_EXPORT int cublasGemmStridedBatchedEx##suffix(                                                              \
+      HEAD(Int), const void* a, cudaDataType a_type, Int lda, int64_t a_stride, const void* b, cudaDataType b_type,    \
+      Int ldb, int64_t b_stride, const void* beta, void* c, cudaDataType c_type, Int ldc, int64_t c_stride, Int batch, \
+      int compute, int /*algorithm*/) {                                                                                \
+    return multiply(handle, op_a, op_b,                                                                                \
+                    {{},                                                                                               \
+                     m,                                                                                                \
+                     n,                                                                                                \
+                     k,                                                                                                \
+                     {a, a_type, lda, a_stride},                                                                       \
+                     {b, b_type, ldb, b_stride},                                                                       \
+                     {c, c_type, ldc, c_stride},                                                                       \
+                     batch,                                                                                            \
+                     false,                                                                                            \
+                     alpha,                                                                                            \
+                     beta,                                                                                             \
+                     scalar_type(compute, c_type)});                                                                   \
+  }
+
+GEMMS(int, )
+GEMMS(int64_t, _64)
+
+}  // namespace gridlock::api
