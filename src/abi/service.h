@@ -49,6 +49,13 @@ class WarpCall {
   virtual void read(unsigned lane, Access access, uint64_t address, std::span<std::byte> into, size_t alignment) = 0;
   virtual void write(unsigned lane, Access access, uint64_t address, std::span<const std::byte> from,
                      size_t alignment) = 0;
+  // The allocation, or the block's shared memory, that `address` lies in, to be read with no further check. It is empty
+  // if there is none, or if someone must be told of each access.
+  struct View {
+    uint64_t address = 0;
+    std::span<const std::byte> bytes;
+  };
+  [[nodiscard]] virtual View view(Space space, uint64_t address) = 0;
   // Applies `access.atomic` to the `bytes` (2, 4 or 8) at `address`.
   virtual void reduce(unsigned lane, Access access, uint64_t address, uint64_t operand, size_t bytes) = 0;
 

@@ -71,6 +71,16 @@ const memory::Region* MemoryUnit::find_region(uint64_t address, unsigned device)
   return regions_.data();
 }
 
+abi::WarpCall::View MemoryUnit::view(Block& block, Space space, uint64_t address) {
+  if (space == Space::kShared) {
+    const uint32_t begin = block.grid().info().shared_begin;
+    return {begin, {block.shared() + begin, block.shared() + block.grid().shared_end()}};
+  }
+  const memory::Region* region = find_region(address, block.grid().launch.device);
+  if (region == nullptr) return {};
+  return {region->address, {region->storage, region->bytes}};
+}
+
 Place MemoryUnit::locate(const Request& request, unsigned lane, uint64_t address) {
   const Space space = space_of(request.access.space, address);
   if ((address & (request.alignment - 1)) != 0) [[unlikely]] {

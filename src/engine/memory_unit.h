@@ -59,6 +59,7 @@ class MemoryUnit {
   Place locate(const Request& request, unsigned lane, uint64_t address);
   void read(const Request& request, const Place& place, std::byte* into);
   void write(const Request& request, const Place& place, const std::byte* from);
+  abi::WarpCall::View view(Block& block, abi::Space space, uint64_t address);
   void note_writer(const Request& request, const Place& place);
 
  private:

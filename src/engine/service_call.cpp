@@ -51,6 +51,12 @@ class ServiceCall final : public abi::WarpCall {
     memory_.write(request, locate(request, lane, address, false, from.data()), from.data());
   }
 
+  View view(abi::Space space, uint64_t address) override {
+    if (processor_.observer() != nullptr || !machine_.observers.empty() || grid_.program().steers_polling(site_))
+      return {};
+    return memory_.view(block_, space, address);
+  }
+
   void reduce(unsigned lane, abi::Access access, uint64_t address, uint64_t operand, size_t bytes) override {
     const MemoryUnit::Request request{block_, warp_, site_, access, true, bytes, bytes};
     const Place place = locate(request, lane, address, true);

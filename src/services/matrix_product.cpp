@@ -4,8 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "services/access.h"
 #include "services/accumulate.h"
 #include "services/family.h"
+#include "support/vectorised.h"
 
 namespace gridlock::services {
 namespace {
@@ -86,8 +88,8 @@ class Descriptor {
     const bool swaps_offsets = is_transposed && width_ == 1;
     const unsigned line_step = swaps_offsets ? leading_offset_ : stride_;
     const unsigned chunk_step = swaps_offsets ? stride_ : leading_offset_;
-    const unsigned plain =
-        start_ + line / 8 * line_step + line % 8 * width_ + chunk / width_ * chunk_step + chunk % width_;
+    const unsigned plain = start_ + line / 8 * line_step + line % 8 * width_ +
+                           (chunk >> std::countr_zero(width_)) * chunk_step + (chunk & (width_ - 1));
     return 16 * (plain ^ ((plain / 8 - base_offset_) & (width_ - 1)));
   }
 
@@ -101,28 +103,43 @@ class Descriptor {
   unsigned width_;  // of the swizzle
 };
 
+using Chunks = std::array<std::array<uint16_t, 8>, 8>;
+
+template <size_t... Index>
+[[gnu::always_inline]] inline Chunks transposed(const Chunks& chunks, std::index_sequence<Index...> /*elements*/) {
+  using Vector [[gnu::vector_size(sizeof(Chunks))]] = uint16_t;
+  const auto all = __builtin_bit_cast(Vector, chunks);
+  return __builtin_bit_cast(Chunks, __builtin_shufflevector(all, all, (Index % 8 * 8 + Index / 8)...));
+}
+
+GRIDLOCK_VECTORISED void fill_register(Chunks chunks, bool is_transposed, Register& tile) {
+  if (is_transposed) chunks = transposed(chunks, std::make_index_sequence<64>());
+  const auto words = __builtin_bit_cast(PerLane<uint32_t>, chunks);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) tile[lane] = words[lane];
+}
+
 // A tile's register, from the eight chunks in which it lies.
-Register read_tile(abi::WarpCall& call, Descriptor descriptor, unsigned line, unsigned chunk, bool is_transposed) {
-  std::array<std::array<uint16_t, 8>, 8> chunks;
-  for (unsigned i = 0; i < 8; ++i) {
-    call.read(first_lane(call.lanes), {abi::Space::kShared}, descriptor.address(line + i, chunk, is_transposed),
-              std::as_writable_bytes(std::span(chunks[i])), 16);
-  }
-  for (unsigned i = 0; is_transposed && i < 8; ++i) {
-    for (unsigned j = 0; j < i; ++j) std::swap(chunks[i][j], chunks[j][i]);
-  }
+Register read_tile(const Reader& shared, unsigned lane, Descriptor descriptor, unsigned line, unsigned chunk,
+                   bool is_transposed) {
+  Chunks chunks;
+  for (unsigned i = 0; i < 8; ++i)
+    shared.read(lane, descriptor.address(line + i, chunk, is_transposed), std::as_writable_bytes(std::span(chunks[i])),
+                16);
   Register tile;
-  std::ranges::copy(std::bit_cast<PerLane<uint32_t>>(chunks), tile.begin());
+  fill_register(chunks, is_transposed, tile);
   return tile;
 }
 
 // Only elements of 16 bits can be transposed.
 Factor<float> read_matrix(abi::WarpCall& call, Descriptor descriptor, const abi::Fragment& fragment, Element element,
                           bool is_transposed, unsigned first_line) {
+  const Reader shared(call, abi::Space::kShared, 0);
+  const unsigned lane = first_lane(call.lanes);
   Factor<float> factor(fragment);
   fragment.for_each_tile([&](unsigned line, unsigned k) {
-    const Register tile = is_transposed ? read_tile(call, descriptor, k, (first_line + line) / 8, true)
-                                        : read_tile(call, descriptor, first_line + line, k / (4 * fragment.run), false);
+    const Register tile = is_transposed
+                              ? read_tile(shared, lane, descriptor, k, (first_line + line) / 8, true)
+                              : read_tile(shared, lane, descriptor, first_line + line, k / (4 * fragment.run), false);
     decode(element, tile, factor.slices_from(line, k));
   });
   return factor;
