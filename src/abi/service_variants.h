@@ -25,7 +25,8 @@ struct alignas(uint64_t) BulkCopy {
   bool signals = false;                  // an mbarrier
   bool multicast = false;
   uint8_t dimensions = 0;  // of a tensor
-  uint8_t unused[3] = {};
+  bool im2col = false;
+  uint8_t unused[2] = {};
 };
 
 constexpr uint64_t to_variant(auto form) { return std::bit_cast<uint64_t>(form); }

@@ -18,6 +18,7 @@ constexpr unsigned kInterleaves = 3;
 constexpr unsigned kPlainSwizzles = 4;
 constexpr unsigned kSwizzles = 7;
 constexpr unsigned kAlignment = 16;
+constexpr unsigned kMostPixels = 1024;
 
 bool is_well_formed(const TiledTensor& tensor) {
   const bool has_arrays = tensor.sizes && tensor.box && tensor.steps && (tensor.strides || tensor.rank == 1);
@@ -62,6 +63,27 @@ std::optional<TensorMap> encode_tensor_map(const TiledTensor& tensor) {
     map.box[dimension] = tensor.box[dimension];
     map.steps[dimension] = tensor.steps[dimension];
     if (dimension != 0) map.strides[dimension - 1] = tensor.strides[dimension - 1];
+  }
+  return map;
+}
+
+std::optional<TensorMap> encode_im2col_map(TiledTensor tensor, const int* lower_corner, const int* upper_corner) {
+  const uint32_t pixels = tensor.box[1];
+  const std::array<uint32_t, kMaxTensorRank> channels_alone{tensor.box[0], 1, 1, 1, 1};
+  tensor.box = channels_alone.data();
+  std::optional<TensorMap> map = encode_tensor_map(tensor);
+  if (!map || tensor.rank < 3 || pixels < 1 || pixels > kMostPixels || !lower_corner || !upper_corner)
+    return std::nullopt;
+  map->is_im2col = 1;
+  map->box[1] = pixels;
+  const int limit = 1 << (16 / (tensor.rank - 2) - 1);  // the dimensions share 16 bits
+  for (unsigned dimension = 1; dimension + 1 < tensor.rank; ++dimension) {
+    const int lower = lower_corner[dimension - 1];
+    const int upper = upper_corner[dimension - 1];
+    if (std::min(lower, upper) < -limit || std::max(lower, upper) >= limit ||
+        lower >= int64_t{map->sizes[dimension]} + upper)
+      return std::nullopt;
+    map->box[dimension + 1] = std::bit_cast<uint32_t>(TensorMap::Margins(lower, upper));
   }
   return map;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -42,7 +43,14 @@ struct TensorMap {
   uint32_t swizzle = 0;  // 0: none; else within spans of 16 << swizzle bytes
   uint32_t swizzle_atomicity = 0;
   uint32_t fills_with_nan = 0;
-  uint32_t unused = 0;
+  uint32_t is_im2col = 0;
+
+  // An im2col map's box is channels by pixels. The rest of it holds how far the pixels' bounds lie from the edges.
+  struct Margins {
+    int16_t lower;
+    int16_t upper;
+  };
+  [[nodiscard]] Margins margins(unsigned dimension) const { return std::bit_cast<Margins>(box[dimension + 1]); }
 };
 static_assert(sizeof(TensorMap) == 128);
 
@@ -62,5 +70,8 @@ struct TiledTensor {
 
 // Nothing if CUDA refuses these arguments. Throws Unsupported for a layout that gridlock cannot copy.
 std::optional<TensorMap> encode_tensor_map(const TiledTensor& tensor);
+
+// The same for cuTensorMapEncodeIm2col. The tensor's box is the channels and the pixels of one copy.
+std::optional<TensorMap> encode_im2col_map(TiledTensor tensor, const int* lower_corner, const int* upper_corner);
 
 }  // namespace gridlock::abi

@@ -89,12 +89,15 @@ void copy_bulk(Operands& op) {
 void copy_tensor(const Operands& op, const char* service) {
   abi::BulkCopy form = bulk_form(op);
   form.dimensions = op.which({"1d", "2d", "3d", "4d", "5d"})[0] - '0';
+  form.im2col = op.has("im2col") || op.has("im2col_no_offs");
   const auto [barrier, blocks] = completion(op, form);
   Values operands{generic_address(op, "image", Space::kShared), barrier, blocks,
                   generic_address(op, "tensor", Space::kGeneric)};
   const Values coordinates = Operand(op.context(), &op["tensor"].source().parts.back(), Type::kS32).read_vector();
   if (coordinates.size() != form.dimensions) throw InputError("expected one coordinate for each dimension");
   operands.insert(operands.end(), coordinates.begin(), coordinates.end());
+  for (unsigned axis = 0; form.im2col && axis + 2 < form.dimensions; ++axis)
+    operands.push_back(op["offsets"].present() ? op["offsets"][axis].read() : op.constant(Type::kU16, 0));
   op.call({service, abi::Effect::kMemory, abi::to_variant(form)}, operands);
 }
 
@@ -180,6 +183,9 @@ void query_cancellation(Operands& op) {
 #define SIGNAL "mbarrier::complete_tx::bytes"
 #define BULK_OPERANDS " [to], [from], size:u32"
 #define TENSOR "tensor.{1d,2d,3d,4d,5d}.tile?.L2::cache_hint?"
+#define IM2COL "tensor.{3d,4d,5d}.im2col.L2::cache_hint?"
+#define STORED_TENSOR "tensor.{1d,2d,3d,4d,5d}.{tile,im2col_no_offs}?.L2::cache_hint?"
+#define TO_SHARED ".{shared::cta,shared::cluster}.global." SIGNAL ".multicast::cluster?.cta_group::1?"
 #define REDUCTIONS "{and,or,xor,add,inc,dec,min,max}"
 
 constexpr Instruction kInstructions[] = {
@@ -211,19 +217,24 @@ constexpr Instruction kInstructions[] = {
     {.syntax = "cp.async.bulk.prefetch.L2.global.L2::cache_hint? [from], size:u32, policy:b64?",
      .since = 90,
      .lower = already_complete},
-    {.syntax =
-         "cp.async.bulk." TENSOR ".{shared::cta,shared::cluster}.global." SIGNAL ".multicast::cluster?.cta_group::1?"
-         " [image], [tensor], [barrier], blocks:u16?, policy:b64?",
+    {.syntax = "cp.async.bulk." TENSOR TO_SHARED " [image], [tensor], [barrier], blocks:u16?, policy:b64?",
      .since = 90,
      .lower = [](Operands& op) { copy_tensor(op, "copy.from_tensor"); }},
-    {.syntax = "cp.async.bulk." TENSOR ".global.shared::cta.bulk_group [tensor], [image], policy:b64?",
+    {.syntax =
+         "cp.async.bulk." IM2COL TO_SHARED " [image], [tensor], [barrier], {offsets}:u16, blocks:u16?, policy:b64?",
+     .since = 90,
+     .lower = [](Operands& op) { copy_tensor(op, "copy.from_tensor"); }},
+    {.syntax = "cp.async.bulk." STORED_TENSOR ".global.shared::cta.bulk_group [tensor], [image], policy:b64?",
      .since = 90,
      .lower = [](Operands& op) { copy_tensor(op, "copy.to_tensor"); }},
-    {.syntax =
-         "cp.reduce.async.bulk." TENSOR ".global.shared::cta." REDUCTIONS ".bulk_group [tensor], [image], policy:b64?",
+    {.syntax = "cp.reduce.async.bulk." STORED_TENSOR ".global.shared::cta." REDUCTIONS
+               ".bulk_group [tensor], [image], policy:b64?",
      .since = 90,
      .lower = [](Operands& op) { copy_tensor(op, "copy.to_tensor"); }},
     {.syntax = "cp.async.bulk.prefetch." TENSOR ".L2.global [tensor], policy:b64?",
+     .since = 90,
+     .lower = already_complete},
+    {.syntax = "cp.async.bulk.prefetch." IM2COL ".L2.global [tensor], {offsets}:u16, policy:b64?",
      .since = 90,
      .lower = already_complete},
     {.syntax = "tensormap.replace.tile.{global_address,rank,elemtype,interleave_layout,swizzle_mode,swizzle_atomicity,"

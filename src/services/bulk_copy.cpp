@@ -42,10 +42,15 @@ void write_or_reduce(abi::WarpCall& call, unsigned lane, abi::BulkCopy form, uin
 
 void deliver(abi::WarpCall& call, unsigned lane, std::span<const std::byte> data, size_t alignment) {
   const auto form = abi::from_variant<abi::BulkCopy>(call.variant);
+  deliver(call, lane, data.size(), [&](uint64_t to) { write_or_reduce(call, lane, form, to, data, alignment); });
+}
+
+void deliver(abi::WarpCall& call, unsigned lane, size_t bytes, const std::function<void(uint64_t)>& write) {
+  const auto form = abi::from_variant<abi::BulkCopy>(call.variant);
   for (const unsigned rank : EachLane{form.multicast ? static_cast<LaneMask>(call.values[2][lane]) : 1}) {
     const auto place = [&](uint64_t address) { return form.multicast ? in_block(address, rank) : address; };
-    write_or_reduce(call, lane, form, place(call.values[0][lane]), data, alignment);
-    if (form.signals) complete_bytes(call, lane, place(call.values[1][lane]), data.size());
+    write(place(call.values[0][lane]));
+    if (form.signals) complete_bytes(call, lane, place(call.values[1][lane]), bytes);
   }
 }
 

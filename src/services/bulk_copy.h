@@ -2,6 +2,7 @@
 // mbarrier to signal, and the blocks to multicast to. Addresses are generic.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -19,5 +20,7 @@ void write_or_reduce(abi::WarpCall& call, unsigned lane, abi::BulkCopy form, uin
 
 // Does that at operand 0 in each block that is to receive it, and signals the mbarriers there.
 void deliver(abi::WarpCall& call, unsigned lane, std::span<const std::byte> data, size_t alignment);
+// The same for `bytes` that `write` puts in place, given where they start.
+void deliver(abi::WarpCall& call, unsigned lane, size_t bytes, const std::function<void(uint64_t to)>& write);
 
 }  // namespace gridlock::services

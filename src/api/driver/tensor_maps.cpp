@@ -13,6 +13,11 @@ abi::TensorMap& map_in(CUtensorMap* opaque) {
   return *reinterpret_cast<abi::TensorMap*>(opaque);
 }
 
+void store(CUtensorMap* opaque, const std::optional<abi::TensorMap>& encoded) {
+  require(encoded.has_value());
+  map_in(opaque) = *encoded;
+}
+
 }  // namespace
 
 extern "C" {
@@ -22,10 +27,21 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuui
                                 const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
                                 CUtensorMapL2promotion /*hint*/, CUtensorMapFloatOOBfill fill) {
   return fault_proof_driver_call([&](Call&) {
-    const std::optional<abi::TensorMap> encoded = abi::encode_tensor_map(
-        {type, rank, to_address(address), sizes, strides, box, steps, interleave, swizzle, fill});
-    require(encoded.has_value());
-    map_in(map) = *encoded;
+    store(map, abi::encode_tensor_map(
+                   {type, rank, to_address(address), sizes, strides, box, steps, interleave, swizzle, fill}));
+  });
+}
+
+CUresult cuTensorMapEncodeIm2col(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* address,
+                                 const cuuint64_t* sizes, const cuuint64_t* strides, const int* lower_corner,
+                                 const int* upper_corner, cuuint32_t channels, cuuint32_t pixels,
+                                 const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                 CUtensorMapL2promotion /*hint*/, CUtensorMapFloatOOBfill fill) {
+  return fault_proof_driver_call([&](Call&) {
+    const uint32_t box[] = {channels, pixels};
+    store(map, abi::encode_im2col_map(
+                   {type, rank, to_address(address), sizes, strides, box, steps, interleave, swizzle, fill},
+                   lower_corner, upper_corner));
   });
 }
 
