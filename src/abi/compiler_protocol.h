@@ -24,14 +24,15 @@ inline std::vector<std::string> to_arguments(const Variant& variant) {
           variant.analysed ? "analysed" : "unanalysed",
           variant.observed ? "observed" : "unobserved",
           variant.cpu,
-          variant.preemptible ? "preemptible" : "unbroken"};
+          variant.preemptible ? "preemptible" : "unbroken",
+          variant.counted ? "counted" : "uncounted"};
 }
 
 inline Variant from_arguments(std::span<const std::string> arguments) {
   if (arguments.size() != to_arguments({}).size()) {
     throw InputError(
         "usage: gridlock-compile [--bytecode|--ir|--llvm] KERNEL X Y Z analysed|unanalysed observed|unobserved CPU "
-        "preemptible|unbroken < PTX");
+        "preemptible|unbroken counted|uncounted < PTX");
   }
   const auto number = [&](size_t index) { return static_cast<uint32_t>(std::stoul(arguments[index])); };
   return {.kernel = arguments[0],
@@ -39,7 +40,8 @@ inline Variant from_arguments(std::span<const std::string> arguments) {
           .analysed = arguments[4] == "analysed",
           .observed = arguments[5] == "observed",
           .cpu = arguments[6],
-          .preemptible = arguments[7] == "preemptible"};
+          .preemptible = arguments[7] == "preemptible",
+          .counted = arguments[8] == "counted"};
 }
 
 }  // namespace gridlock::abi

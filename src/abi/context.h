@@ -33,6 +33,13 @@ inline constexpr uint32_t kSharedPadding = 2048;
 // A warp's local memory holds word 0 of all its lanes, then word 1, and so on.
 inline constexpr uint32_t kLocalWord = 4;
 
+// Counted code takes one from `left` each time that a warp comes to a mark or an access, and calls Context::sample if
+// that makes it negative.
+struct Tally {
+  int64_t left = 0;
+  uint64_t lanes = 0;  // of a mark or an atomic access, summed over those times
+};
+
 struct Context;
 // Runs a site for some lanes of a warp. An access has its addresses in values[0] and its data after them; results
 // start at values[0]. A meeting comes here only when lanes are missing from their own mask.
@@ -43,6 +50,8 @@ struct Context {
   // Observed code calls this before a good access, with the same rows; at a fence; and at a meeting that orders memory
   // and needs no stop, with the member masks in values[0].
   Hook observe = nullptr;
+  Hook sample = nullptr;     // an access has its addresses in values[0]
+  Tally* tallies = nullptr;  // by site
   const std::byte* parameters = nullptr;
   const uint64_t* symbols = nullptr;
   std::byte* shared = nullptr;  // address 0

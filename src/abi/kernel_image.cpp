@@ -25,6 +25,15 @@ void serialize(auto& archive, Position& position) {
   archive(position.instruction, position.opcode, position.where, position.callers);
 }
 
+void serialize(auto& archive, ListedOperand& operand) {
+  archive(operand.kind, operand.is_address, operand.number, operand.value);
+}
+
+void serialize(auto& archive, Statement& statement) {
+  archive(statement.opcode, statement.where, statement.results, statement.operands, statement.guard,
+          statement.begins_segment, statement.has_label, statement.forbids_unrolling);
+}
+
 void serialize(auto& archive, Stop& stop) {
   archive(stop.kind, stop.barrier.kind, stop.barrier.aligned, stop.whole_block, stop.meeting, stop.rows, stop.position,
           stop.site, stop.loop, stop.live, stop.pending);
@@ -37,7 +46,7 @@ void serialize(auto& archive, Loop& loop) {
 void serialize(auto& archive, KernelInfo& info) {
   archive(info.frame_bytes, info.meeting_offset, info.local_bytes, info.shared_begin, info.shared_end,
           info.parameter_bytes, info.symbols, info.services, info.shared, info.positions, info.sites, info.stops,
-          info.loops, info.grid_sync_traps);
+          info.loops, info.grid_sync_traps, info.listing);
 }
 
 std::string serialise(const KernelInfo& info) {

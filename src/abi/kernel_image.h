@@ -7,6 +7,7 @@
 
 #include "abi/barrier.h"
 #include "abi/context.h"
+#include "abi/listing.h"
 #include "abi/memory_model.h"
 #include "abi/names.h"
 #include "abi/service.h"
@@ -24,6 +25,7 @@ struct Variant {
   bool observed = false;     // it tells Context::observe of what it does without the engine
   std::string cpu;           // LLVM's name; empty for this machine's
   bool preemptible = false;  // warps can stop before what other warps can see
+  bool counted = false;      // it keeps Context::tallies, and has a listing
 };
 
 // A value in a frame. `lanes` neighbouring lanes share each element; with no `bytes`, the value is a LaneMask.
@@ -35,9 +37,9 @@ struct Slot {
   [[nodiscard]] uint32_t size() const { return bytes == 0 ? sizeof(LaneMask) : bytes * kWarpSize / lanes; }
 };
 
-// An instruction that may call the engine: a memory access, a service, a meeting or a fence.
+// An instruction that may call the engine: a memory access, a service, a meeting, a fence or a segment's mark.
 struct Site {
-  enum class Kind : uint8_t { kLoad, kStore, kAtomic, kService, kMeet, kFence };
+  enum class Kind : uint8_t { kLoad, kStore, kAtomic, kService, kMeet, kFence, kMark };
   Kind kind = Kind::kLoad;
   Access access;
   uint8_t element_bytes = 0;
@@ -50,6 +52,7 @@ struct Site {
   uint64_t variant = 0;  // a service's, or a fence's immediate
   uint32_t span = 0;     // bytes that the inline check of its Bounds covers; 0 if it has none
   uint32_t position = 0;
+  uint32_t statement = 0;   // in KernelInfo::listing
   uint32_t loop = kNoLoop;  // the innermost
 
   [[nodiscard]] uint32_t bytes() const { return element_bytes * elements; }
@@ -132,6 +135,7 @@ struct KernelInfo {
   std::vector<Stop> stops;  // stop 0 is the exit
   std::vector<Loop> loops;
   std::vector<uint32_t> grid_sync_traps;  // sites that trap when the launch is not cooperative
+  std::vector<Statement> listing;         // of counted code
 
   [[nodiscard]] bool encloses(uint32_t outer, uint32_t inner) const {
     while (inner != outer && inner != kNoLoop) inner = loops[inner].parent;

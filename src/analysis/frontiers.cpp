@@ -13,13 +13,14 @@ std::vector<Fate> find_fates(const Kernel& kernel) {
   const auto blocks = [](const Instruction& instruction) {
     return instruction.op == Op::kBarrier || instruction.op == Op::kMeet;
   };
+  const auto is_mark = [](const Instruction& instruction) { return instruction.op == Op::kMark; };
   std::vector<Fate> fates(kernel.blocks.size(), Fate::kRun);
   for (BlockId id = kernel.blocks.size(); id-- > 1;) {
     const Block& block = kernel.blocks[id];
     const auto all_lead_to = [&](Fate fate) {
       return std::ranges::all_of(block.successors, [&](BlockId next) { return fates[next] == fate; });
     };
-    if (block.instructions.empty() && all_lead_to(Fate::kExit)) {
+    if (std::ranges::all_of(block.instructions, is_mark) && all_lead_to(Fate::kExit)) {
       fates[id] = Fate::kExit;
     } else if (std::ranges::none_of(block.instructions, blocks) &&
                (block.successors.empty() ? std::ranges::any_of(block.instructions, traps) : all_lead_to(Fate::kTrap))) {

@@ -44,7 +44,8 @@ abi::KernelInfo Plan::describe(bool observed) const {
                        .sites = sites.all(),
                        .stops = frame.stops(),
                        .loops = slices,
-                       .grid_sync_traps = find_grid_sync_traps(kernel, sites)};
+                       .grid_sync_traps = find_grid_sync_traps(kernel, sites),
+                       .listing = kernel.listing};
   if (observed) mark_load_uses(kernel, sites, info.sites);
   for (const ir::ServiceUse& service : kernel.services) info.services.push_back(service.name);
   for (LoopId loop = 0; loop < slices.size(); ++loop) {

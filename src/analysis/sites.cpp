@@ -10,7 +10,8 @@ using Kind = abi::Site::Kind;
 Sites::Sites(const Kernel& kernel, const Loops& loops) {
   for (BlockId block = 0; block < kernel.blocks.size(); ++block) {
     for (const Instruction& instruction : kernel.blocks[block].instructions) {
-      abi::Site site{.position = instruction.position, .loop = loops.innermost(block)};
+      abi::Site site{
+          .position = instruction.position, .statement = instruction.position, .loop = loops.innermost(block)};
       if (is_access(instruction.op)) {
         const auto values = accessed_values(instruction);
         site.kind = instruction.op == Op::kLoad    ? Kind::kLoad
@@ -30,6 +31,8 @@ Sites::Sites(const Kernel& kernel, const Loops& loops) {
         site.kind = Kind::kFence;
         site.access = instruction.access;
         site.variant = instruction.immediate;
+      } else if (instruction.op == Op::kMark) {
+        site.kind = Kind::kMark;
       } else {
         continue;
       }

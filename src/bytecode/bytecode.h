@@ -35,6 +35,7 @@ enum class Code : uint8_t {
 
   kAsk,           // the engine, to run site `immediate`
   kTell,          // the observers, of that site
+  kTally,         // one more time at that site, as abi::Tally describes
   kCheckMembers,  // each active lane must be in its own mask, or that site faults
   kFence,         // `immediate` is an abi::Order
 

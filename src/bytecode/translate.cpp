@@ -20,7 +20,7 @@ std::span<const ir::ValueId> all(const ir::Values& values) { return {values.data
 class Translation {
  public:
   Translation(const analysis::Plan& plan, const abi::Variant& variant)
-      : plan_(plan), observed_(variant.observed), rows_(out_, plan) {
+      : plan_(plan), observed_(variant.observed), counted_(variant.counted), rows_(out_, plan) {
     out_.info = plan.describe(variant.observed);
     out_.threads = plan.kernel.block_size.volume();
     out_.stops.resize(out_.info.stops.size());
@@ -63,6 +63,7 @@ class Translation {
       case Op::kActiveMask: return across_lanes(instruction, Code::kActiveMask);
       case Op::kBarrier: return barrier(instruction);
       case Op::kFence: return fence(instruction);
+      case Op::kMark: return tally(instruction);
       // clang-format on
       default:
         if (!plan_.frame.is_recomputed(instruction.results[0]))
@@ -72,9 +73,12 @@ class Translation {
 
   void ask_engine(const Instruction& instruction) {
     rows_.hand_over(all(instruction.operands), Area::kContextRows);
+    if (counted_ && is_access(instruction.op)) tally(instruction);
     add({.code = Code::kAsk, .immediate = plan_.sites.of(instruction)});
     rows_.take_back(all(instruction.results), Area::kContextRows);
   }
+
+  void tally(const Instruction& instruction) { add({.code = Code::kTally, .immediate = plan_.sites.of(instruction)}); }
 
   void across_lanes(const Instruction& instruction, Code code) {
     Step step{.code = code};
@@ -162,6 +166,7 @@ class Translation {
 
   const analysis::Plan& plan_;
   bool observed_;
+  bool counted_;
   Kernel out_;
   Rows rows_;
   BlockId block_ = 0;

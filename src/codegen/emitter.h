@@ -76,6 +76,7 @@ class Emitter : public llvm::IRBuilder<> {
   Value* load_row_lane(Value* row, llvm::Type* type, Value* lane);
   void call_engine(uint32_t site, Value* lanes) { call_hook(offsetof(abi::Context, hook), site, lanes); }
   void tell_observers(uint32_t site) { call_hook(offsetof(abi::Context, observe), site, active); }
+  void tell_counter(uint32_t site) { call_hook(offsetof(abi::Context, sample), site, active); }
   static constexpr size_t kRowBytes = sizeof(PerLane<uint64_t>);
 
  private:

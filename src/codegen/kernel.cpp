@@ -2,6 +2,7 @@
 
 #include "codegen/accesses.h"
 #include "codegen/collectives.h"
+#include "codegen/tallies.h"
 
 namespace gridlock::codegen {
 namespace {
@@ -54,8 +55,11 @@ llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, Ve
         values.compute(instruction);
       } else if (is_access(instruction.op)) {
         const uint32_t site = plan.sites.of(instruction);
+        if (variant.counted) emit_tally(emitter, values, site, instruction);
         const Run& run = *runs.at(&instruction);
         if (run.leader == &instruction) emit_accesses(emitter, values, plan, run, info.sites[site], polled[site]);
+      } else if (instruction.op == ir::Op::kMark) {
+        emit_tally(emitter, values, plan.sites.of(instruction), instruction);
       } else if (instruction.op != ir::Op::kPhi) {
         collectives.emit(instruction);
       }

@@ -24,7 +24,7 @@ void compile(std::vector<std::string> arguments) {
   std::vector<std::shared_ptr<const std::string>> modules;
   for (const std::string_view module : pieces_of(input, '\0')) modules.push_back(std::make_shared<std::string>(module));
 
-  ir::Kernel kernel = lower::lower_kernel(modules, variant.kernel, variant.block_size);
+  ir::Kernel kernel = lower::lower_kernel(modules, variant.kernel, variant.block_size, variant.counted);
   passes::prepare(kernel);
   passes::verify(kernel);
   if (wanted.empty()) return codegen::compile(kernel, variant);

@@ -120,7 +120,8 @@ Kernel::Code Kernel::compile(TenantId tenant, const gpu::LaunchShape& shape) {
                                                      .blocks = shape.grid.volume(),
                                                      .registers_estimated = definition_.resources.estimated,
                                                      .preemptible = context_.options().policy != nullptr,
-                                                     .observed = context_.engine().is_observed(),
+                                                     .observed = context_.engine().tells_of_all_accesses(),
+                                                     .counted = context_.engine().is_counted(),
                                                      .address_of = [this, tenant](const std::string& name) {
                                                        return module_.variable(name, tenant).address;
                                                      }});

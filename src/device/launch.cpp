@@ -104,20 +104,22 @@ void wait_for_room(Context& context, engine::Lock& lock, const StreamRef& stream
 
 void count_launch(Context& context, Kernel::Code& code, const engine::Launch& launch) {
   report::LaunchCounter*& counter = code.counters[{launch.grid, launch.needs}];
-  if (counter == nullptr) {
-    const gpu::Occupancy occupancy = gpu::occupancy(context.gpu(), launch.needs);
-    counter = &context.sink().launch_counter({.kernel = code.program->origin().name,
-                                              .grid = launch.grid,
-                                              .block = code.program->origin().block_size,
-                                              .registers = launch.needs.registers,
-                                              .shared_bytes = launch.needs.shared(),
-                                              .blocks_per_sm = occupancy.blocks_per_sm,
-                                              .limited_by = occupancy.limited_by()});
-  }
+  if (counter == nullptr) counter = &context.sink().launch_counter(record_of(context.gpu(), *code.program, launch));
   ++*counter;
 }
 
 }  // namespace
+
+report::LaunchRecord record_of(const gpu::Gpu& gpu, const engine::Program& program, const engine::Launch& launch) {
+  const gpu::Occupancy occupancy = gpu::occupancy(gpu, launch.needs);
+  return {.kernel = program.origin().name,
+          .grid = launch.grid,
+          .block = program.origin().block_size,
+          .registers = launch.needs.registers,
+          .shared_bytes = launch.needs.shared(),
+          .blocks_per_sm = occupancy.blocks_per_sm,
+          .limited_by = occupancy.limited_by()};
+}
 
 Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::Code& code, engine::Launch&& launch) {
   count_launch(context, code, launch);

@@ -30,4 +30,6 @@ void launch(Context& context, const StreamRef& stream, KernelLaunch request);
 // Counts and queues a launch that has been checked and compiled. Needs the engine's lock.
 Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::Code& code, engine::Launch&& launch);
 
+report::LaunchRecord record_of(const gpu::Gpu& gpu, const engine::Program& program, const engine::Launch& launch);
+
 }  // namespace gridlock::device

@@ -81,6 +81,15 @@ void Engine::add_observer(Observer& observer) { machine_->observers.push_back(&o
 
 bool Engine::is_observed() const { return !machine_->observers.empty(); }
 
+void Engine::add_counter(Counter& counter) {
+  add_observer(counter);
+  machine_->counter = &counter;
+}
+
+bool Engine::is_counted() const { return machine_->counter != nullptr; }
+
+bool Engine::tells_of_all_accesses() const { return machine_->observers.size() > (is_counted() ? 1 : 0); }
+
 void Engine::flush_output() { machine_->output.flush(); }
 
 void Engine::abort(unsigned tenant, abi::Fault fault) {

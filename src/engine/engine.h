@@ -23,6 +23,7 @@ namespace gridlock::engine {
 
 using Lock = std::unique_lock<std::mutex>;
 
+class Counter;
 class Dispatcher;
 class Observer;
 struct Machine;
@@ -52,9 +53,12 @@ class Engine {
   // One lock guards the engine and the streams that feed it. Everything below needs it held.
   [[nodiscard]] Lock lock() { return Lock(mutex_); }
 
-  // Before any kernel is compiled. The second needs no lock.
+  // Before any kernel is compiled. The questions need no lock.
   void add_observer(Observer& observer);
+  void add_counter(Counter& counter);
   [[nodiscard]] bool is_observed() const;
+  [[nodiscard]] bool is_counted() const;
+  [[nodiscard]] bool tells_of_all_accesses() const;
 
   // The grid is ready: nothing in its stream is before it.
   void submit(Launch launch);

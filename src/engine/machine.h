@@ -42,6 +42,7 @@ struct Machine {
   LastWriters last_writers;
   // These change only while no block runs.
   std::vector<Observer*> observers;  // the standing ones
+  Counter* counter = nullptr;        // one of them, if code is counted
   bool lockstep;
   bool silent = false;  // the run is over, and what follows is an experiment
 };

@@ -97,4 +97,14 @@ class Observer {
   virtual void run_ended() {}
 };
 
+// A standing observer of counted code. Of the accesses, it is told only those that the engine makes.
+class Counter : public Observer {
+ public:
+  // Where the block is to count, by site, while this CPU thread runs it.
+  [[nodiscard]] virtual abi::Tally* tallies(const Block& block) = 0;
+  // One of those tallies has run out. `addresses` are an access's.
+  virtual void sample(const Block& block, uint32_t warp, uint32_t site, LaneMask lanes,
+                      const PerLane<uint64_t>& addresses) = 0;
+};
+
 }  // namespace gridlock::engine

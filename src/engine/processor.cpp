@@ -12,6 +12,7 @@ Processor::Processor(Machine& machine)
     : machine_(machine), memory_unit_(machine), interpreter_(std::make_unique<interpreter::Interpreter>()) {
   hook = serve;
   observe = tell_observers;
+  sample = tell_counter;
   set_special(Special::kSmCount, machine.gpu.sms);
   set_special(Special::kWarpsPerSm, machine.gpu.arch.warps_per_sm);
 }
@@ -71,6 +72,11 @@ void Processor::tell_observers(abi::Context* context, uint32_t number, uint32_t 
   // A short cut leads into one space only.
   const abi::Space space = space_of(site.access.space, self.values[0][first_lane(lanes)]);
   self.machine_.tell(&Observer::touching, block, warp, accesses_of(site, number, space, lanes, self.values));
+}
+
+void Processor::tell_counter(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes) {
+  const auto& self = *static_cast<Processor*>(context);
+  self.machine_.counter->sample(*self.block_, warp, site, lanes, self.values[0]);
 }
 
 }  // namespace gridlock::engine

@@ -40,6 +40,7 @@ class Processor : public abi::Context {
     if (shared != block.shared()) memory_unit_.leave_block();
     shared = block.shared();
     local = block.local();
+    if (machine_.counter != nullptr) tallies = machine_.counter->tallies(block);
     set_special(abi::Special::kBlockX, block.place());
     set_special(abi::Special::kSm, block.sm());
   }
@@ -75,6 +76,7 @@ class Processor : public abi::Context {
   abi::Outcome interpret(std::byte* frames, uint32_t first, uint32_t end, bool fresh);
   static void serve(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
   static void tell_observers(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
+  static void tell_counter(abi::Context* context, uint32_t site, uint32_t warp, LaneMask lanes);
   void set_special(abi::Special which, uint32_t value) { special[static_cast<size_t>(which)] = value; }
   void set_special(abi::Special first, Dim3 value) {
     std::memcpy(&special[static_cast<size_t>(first)], &value, sizeof value);

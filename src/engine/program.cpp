@@ -16,7 +16,8 @@ abi::Variant variant_of(const Program::Origin& origin) {
           .analysed = std::getenv("GRIDLOCK_NO_ANALYSES") == nullptr,
           .observed = origin.observed,
           .cpu = cpu == nullptr ? "" : cpu,
-          .preemptible = origin.preemptible};
+          .preemptible = origin.preemptible,
+          .counted = origin.counted};
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ class Program {
     uint64_t blocks = 0;  // of the first launch
     bool registers_estimated = false;
     bool preemptible = false;  // for a seeded run
-    bool observed = false;     // the machine has standing observers
+    bool observed = false;     // the machine has standing observers that need every access
+    bool counted = false;
     std::function<uint64_t(const std::string& variable)> address_of;
   };
 

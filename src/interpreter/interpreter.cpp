@@ -98,6 +98,7 @@ class Interpreter::Warp {
       case Code::kStoreVotes: return store_word(step, mask_of(operand(step)) & active_);
       case Code::kAsk: return ask(step);
       case Code::kTell: return context_.observe(&context_, step.immediate, number_, active_);
+      case Code::kTally: return tally(step);
       case Code::kCheckMembers: return check_members(step);
       default: return fence(static_cast<abi::Order>(step.immediate));
         // clang-format on
@@ -130,6 +131,12 @@ class Interpreter::Warp {
   void ask(const Step& step) {
     interpreter_.work_ += std::popcount(active_) * kWorkOfALane;
     context_.hook(&context_, step.immediate, number_, active_);
+  }
+
+  void tally(const Step& step) {
+    abi::Tally& own = context_.tallies[step.immediate];
+    own.lanes += std::popcount(active_);
+    if (--own.left < 0) context_.sample(&context_, step.immediate, number_, active_);
   }
 
   void check_members(const Step& step) {

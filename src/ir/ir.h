@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "abi/barrier.h"
+#include "abi/listing.h"
 #include "abi/memory_model.h"
 #include "abi/names.h"
 #include "abi/service.h"
@@ -106,6 +107,7 @@ struct Kernel {
   std::vector<Type> types;      // by ValueId
   std::vector<Type> registers;  // by RegisterId; a register that was never set holds 0
   std::vector<Position> positions;
+  std::vector<abi::Statement> listing;     // by PositionId; empty unless the code is counted
   std::vector<std::string> symbols;        // global and constant variables, whose addresses the loader supplies
   std::vector<bool> names_library_header;  // by symbol: it is the file name of an assertion in a library
   std::vector<ServiceUse> services;

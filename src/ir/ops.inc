@@ -83,6 +83,9 @@ OP(Barrier, kEffect)
 // Calls Kernel::services[immediate].
 OP(Call, kEffect)
 
+// In counted code, the start of a segment of Kernel::listing.
+OP(Mark, kEffect)
+
 // Before SSA construction: `immediate` is the register.
 OP(GetRegister, kRead)
 OP(SetRegister, kEffect)

@@ -8,6 +8,7 @@
 #include "lower/calls.h"
 #include "lower/emit.h"
 #include "lower/guard.h"
+#include "lower/listing.h"
 #include "ptx/lexer.h"
 #include "support/error.h"
 
@@ -70,6 +71,7 @@ void FunctionCopy::lower_located(const ptx::Statement& statement) {
   builder().set_position(positions.size());
   positions.push_back(position_of(statement));
   try {
+    if (!builder().kernel().listing.empty()) list(statement);
     if (!statement.guard) return lower_instruction(statement);
     const Guard guard(isa::Operand(*this, &*statement.guard, Type::kPred).read());
     lower_instruction(statement);
@@ -83,6 +85,19 @@ void FunctionCopy::lower_located(const ptx::Statement& statement) {
   } catch (const InputError& error) {
     throw Located<InputError>(fmt::format("{}: {}", describe(statement), error.what()));
   }
+}
+
+void FunctionCopy::list(const ptx::Statement& statement) {
+  const size_t index = &statement - body_.statements.data();
+  const bool has_label = block_before_[index] != ir::kNone;
+  abi::Statement listed{.opcode = std::string(statement.opcode),
+                        .where = builder().kernel().positions.back().where,
+                        .begins_segment = index == 0 || has_label || ends_segment(body_.statements[index - 1]),
+                        .has_label = has_label,
+                        .forbids_unrolling = std::ranges::count(body_.not_unrolled, index) > 0};
+  if (listed.begins_segment) builder().append({.op = ir::Op::kMark}, {});
+  list_operands(*this, statement, listed);
+  builder().kernel().listing.push_back(std::move(listed));
 }
 
 void FunctionCopy::lower_instruction(const ptx::Statement& statement) {

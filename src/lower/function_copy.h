@@ -65,6 +65,7 @@ class FunctionCopy final : public isa::Context {
   [[nodiscard]] abi::Position position_of(const ptx::Statement& statement) const;
   void lower_statements();
   void lower_located(const ptx::Statement& statement);
+  void list(const ptx::Statement& statement);
   void lower_instruction(const ptx::Statement& statement);
   [[nodiscard]] std::string describe(const ptx::Statement& statement) const;
   [[nodiscard]] const ptx::Label& label_of(const ptx::Operand& operand, ptx::Label::Kind kind) const;

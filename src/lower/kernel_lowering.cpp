@@ -41,10 +41,11 @@ KernelLowering::KernelLowering(const ptx::Program& program, const ptx::Function&
 
 KernelLowering::~KernelLowering() = default;
 
-ir::Kernel KernelLowering::lower() && {
+ir::Kernel KernelLowering::lower(bool counted) && {
   const ir::BlockId entry = kernel_.new_block();
   const ir::BlockId start = kernel_.new_block();
   kernel_.positions.emplace_back();  // of what no statement asked for
+  if (counted) kernel_.listing.emplace_back();
 
   builder_.move_to(start);
   FunctionCopy(*this, reach_.functions().front()).lower();

@@ -21,7 +21,7 @@ class KernelLowering {
   KernelLowering(const ptx::Program& program, const ptx::Function& kernel, Dim3 block_size);
   ~KernelLowering();
 
-  ir::Kernel lower() &&;
+  ir::Kernel lower(bool counted) &&;
 
   [[nodiscard]] const ptx::Program& program() const { return program_; }
   [[nodiscard]] const ptx::Reach& reach() const { return reach_; }

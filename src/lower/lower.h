@@ -15,6 +15,6 @@ namespace gridlock::lower {
 // blocks may be unreachable. Kernel::symbols holds link names (ptx::Variable::link_name).
 // Throws InputError for PTX that is not valid, and Unsupported for an instruction or function that gridlock lacks.
 ir::Kernel lower_kernel(std::span<const std::shared_ptr<const std::string>> ptx_modules, std::string_view kernel,
-                        Dim3 block_size);
+                        Dim3 block_size, bool counted = false);
 
 }  // namespace gridlock::lower

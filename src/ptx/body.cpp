@@ -72,6 +72,9 @@ class BodyParser {
     } else if (at_state_space(lexer_)) {
       parse_declarations();
     } else if (directive == ".pragma") {
+      lexer_.next();
+      if (lexer_.peek().text.find("nounroll") != std::string_view::npos)
+        body_.not_unrolled.push_back(body_.statements.size());
       skip_statement(lexer_);
     } else {
       lexer_.unsupported(directive, fmt::format("the PTX directive {} inside a function", directive));

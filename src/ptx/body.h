@@ -70,6 +70,7 @@ struct Body {
   std::vector<Statement> statements;
   std::vector<Label> labels;  // those that are used
   std::vector<Location> locations;
+  std::vector<uint32_t> not_unrolled;  // the statements that follow .pragma "nounroll"
 };
 
 // Throws as scan_module does.

@@ -31,9 +31,11 @@ Console::Console() : is_terminal_(isatty(STDERR_FILENO) == 1 && variable("TERM")
   }
 }
 
-void Console::print(const Finding& finding, Role role) {
+void Console::print(const Finding& finding, Role role) { write(to_text(finding, role, style_)); }
+
+void Console::write(std::string_view text) {
   progress("");
-  emit((has_printed_ ? "\n" : "") + to_text(finding, role, style_));
+  emit((has_printed_ ? "\n" : "") + std::string(text));
   has_printed_ = true;
 }
 

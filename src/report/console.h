@@ -15,6 +15,8 @@ class Console {
   ~Console() { progress(""); }
 
   void print(const Finding& finding, Role role);
+  // Printable text, after a blank line if anything has been printed.
+  void write(std::string_view text);
   // Why gridlock cannot go on. The message may have several lines.
   void error(std::string_view message);
   // Replaces the progress line. An empty text removes it.

@@ -36,6 +36,14 @@ void Report::add_launches(const LaunchRecord& like, uint64_t count) {
   launches_[entry->second].count += count;
 }
 
+void Report::add_profile(const LaunchRecord& like, Profile profile) {
+  const auto entry = launch_index_.find(like);
+  if (entry == launch_index_.end()) return;
+  std::optional<Profile>& known = launches_[entry->second].profile;
+  if (known) return known->merge(std::move(profile));
+  known = std::move(profile);
+}
+
 Outcome Report::outcome() const {
   const Outcome at_best = stopped ? Outcome::kTimeLimit : Outcome::kPass;
   return findings_.empty() ? at_best : std::min(at_best, severity(findings_.front()));

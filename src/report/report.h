@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "report/finding.h"
+#include "report/profile.h"
 #include "report/sink.h"
 
 namespace gridlock::report {
@@ -16,6 +17,7 @@ class Report {
   struct Launches {
     LaunchRecord like;
     uint64_t count = 0;
+    std::optional<Profile> profile;
   };
 
   // These two are `explore`'s.
@@ -38,6 +40,8 @@ class Report {
   bool add_finding(const Finding& finding);
   bool add_note(const Finding& note);
   void add_launches(const LaunchRecord& like, uint64_t count);
+  // Of launches that have been added.
+  void add_profile(const LaunchRecord& like, Profile profile);
 
   [[nodiscard]] Outcome outcome() const;
   // Hangs first, and otherwise in the order of arrival, so that the root cause leads.

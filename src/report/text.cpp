@@ -28,6 +28,16 @@ std::string spaces(size_t count) {
   return text;
 }
 
+// From the current folder if that is short, so that an editor can follow it; else the name alone.
+std::string short_path(const std::filesystem::path& file) {
+  std::error_code unknown;
+  const std::string relative = file.lexically_proximate(std::filesystem::current_path(unknown));
+  const bool is_below = !relative.starts_with("..") && !relative.starts_with('/');
+  return is_below && relative.size() <= kLongestPath ? relative : file.filename().string();
+}
+
+}  // namespace
+
 std::optional<std::string> line_of_file(const SourceLine& where) {
   std::error_code unreadable;
   if (where.line == 0 || !std::filesystem::is_regular_file(where.file, unreadable)) return std::nullopt;
@@ -40,19 +50,13 @@ std::optional<std::string> line_of_file(const SourceLine& where) {
   return std::string(line);
 }
 
-// From the current folder if that is short, so that an editor can follow it; else the name alone.
-std::string short_path(const std::filesystem::path& file) {
-  std::error_code unknown;
-  const std::string relative = file.lexically_proximate(std::filesystem::current_path(unknown));
-  const bool is_below = !relative.starts_with("..") && !relative.starts_with('/');
-  return is_below && relative.size() <= kLongestPath ? relative : file.filename().string();
-}
-
 std::string place_name(const SourceLine& where) {
   if (!where.ptx.empty()) return fmt::format("PTX line {}", where.line);
   if (where.file.empty()) return "";
   return printable(short_path(where.file)) + (where.line == 0 ? "" : fmt::format(":{}", where.line));
 }
+
+namespace {
 
 struct Excerpt {
   std::string code;

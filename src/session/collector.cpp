@@ -40,6 +40,11 @@ void Collector::receive(const Mailbox::Message& message) {
       events_.push_back({std::string(message.body.substr(0, space)), std::string(message.body.substr(space + 1))});
       break;
     }
+    case Topic::kProfile: {
+      const size_t space = message.body.find(' ');
+      profiles_[{message.sender, message.body.substr(0, space)}] = message.body.substr(space + 1);
+      break;
+    }
     case Topic::kEnded:
       ended_.insert(message.sender);
       break;
@@ -74,6 +79,10 @@ bool Collector::awaits_answers() const {
 report::Report Collector::finish() {
   collect();
   for (const Mailbox::Message& launch : launches_) report_.add_launches(decode_launch(launch.body), *launch.counter);
+  for (const auto& [key, body] : profiles_) {
+    auto [like, profile] = decode_profile(body);
+    report_.add_profile(like, std::move(profile));
+  }
   return std::move(report_);
 }
 

@@ -55,6 +55,8 @@ class Collector {
   std::unique_ptr<Mailbox> mailbox_ = Mailbox::create();
   report::Report report_;
   std::vector<Mailbox::Message> launches_;
+  std::map<std::pair<pid_t, std::string_view>, std::string_view> profiles_;  // encoded; by sender and number
+
   std::vector<schedule::Event> events_;
   std::set<pid_t> listeners_;
   std::set<pid_t> asked_;

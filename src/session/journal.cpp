@@ -63,6 +63,10 @@ void Journal::event(const schedule::Event& event) {
   post(mailbox_.get(), Topic::kEvent, event.name + ' ' + event.text);
 }
 
+void Journal::profile(uint64_t number, const report::LaunchRecord& like, const report::Profile& profile) {
+  post(mailbox_.get(), Topic::kProfile, std::to_string(number) + ' ' + encode(like, profile));
+}
+
 void Journal::answer_with(std::function<std::optional<report::Finding>()> describe) {
   if (!mailbox_) return;
   thread_without_signals([this, describe = std::move(describe), seen = mailbox_->questions()]() mutable {

@@ -7,6 +7,10 @@
 #include "report/sink.h"
 #include "schedule/schedule.h"
 
+namespace gridlock::report {
+struct Profile;
+}
+
 namespace gridlock::session {
 
 class Mailbox;
@@ -24,6 +28,8 @@ class Journal : public report::Sink {
   void progress(std::string_view text) override;
 
   void event(const schedule::Event& event);
+  // Replaces this process's last profile with that number.
+  void profile(uint64_t number, const report::LaunchRecord& like, const report::Profile& profile);
 
   // For a copy of the process whose findings do not count: from now on, a finding or note only ends it.
   void end_at_first_finding() { ends_at_finding_ = true; }

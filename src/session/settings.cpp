@@ -25,6 +25,8 @@ void for_each_field(auto& settings, auto visit) {
   visit("GRIDLOCK_JOBS", settings.jobs);
   for_each_schedule_field(settings, visit);
   visit("GRIDLOCK_CHECKS", settings.checks);
+  visit("GRIDLOCK_PROFILES", settings.profiles);
+  visit("GRIDLOCK_COUNTS_EXACTLY", settings.counts_exactly);
   visit("GRIDLOCK_CACHE", settings.cache);
   visit("GRIDLOCK_COMPILER", settings.compiler);
 }

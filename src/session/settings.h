@@ -24,8 +24,10 @@ struct Settings {
   std::string kernel;                                 // the pattern of a seeded run's schedule::Focus, if it has one
   std::vector<schedule::Schedule> rehearsals;         // to try at that focus; only their seeds and orders
   std::vector<std::string> checks;                    // "races", "uninit", "leaks"
-  std::filesystem::path cache;                        // a folder private to the user
-  std::filesystem::path compiler;                     // gridlock-compile
+  bool profiles = false;
+  bool counts_exactly = false;     // a profile samples no requests
+  std::filesystem::path cache;     // a folder private to the user
+  std::filesystem::path compiler;  // gridlock-compile
 
   // A variable that is not set leaves its field's default. Throws InputError for a malformed one.
   static Settings from_environment();
