@@ -9,6 +9,7 @@
 #include "device/stream_observer.h"
 #include "engine/dispatcher.h"
 #include "gpu/attributes.h"
+#include "support/process.h"
 
 namespace gridlock::device {
 namespace {
@@ -185,9 +186,13 @@ void Context::reset(TenantId tenant) {
 }
 
 bool Context::shut_down() {
-  const auto deadline = std::chrono::steady_clock::now() + kGraceAtExit;
+  auto deadline = std::chrono::steady_clock::now() + kGraceAtExit;
   engine::Lock held = lock();
-  const auto is_over = [&] { return queues_.idle() || std::chrono::steady_clock::now() >= deadline; };
+  const auto is_over = [&] {
+    const auto now = std::chrono::steady_clock::now();
+    if (is_running_a_tool()) deadline = now + kGraceAtExit;  // a kernel has turned out to be worth compiling
+    return queues_.idle() || now >= deadline;
+  };
   if (options_.policy) work_while_possible(held, is_over);  // no worker runs beside a seeded host
   while (!is_over()) {
     held.unlock();

@@ -8,6 +8,7 @@
 #include "hang/host_calls.h"
 #include "hang/proof.h"
 #include "hang/wording.h"
+#include "support/process.h"
 #include "support/wording.h"
 
 namespace gridlock::hang {
@@ -148,6 +149,8 @@ void Watchdog::heartbeat(engine::Lock& lock) {
 }
 
 std::optional<report::Finding> Watchdog::standing() {
+  if (is_running_a_tool())
+    return {{.message = "a kernel is still being compiled; the cache keeps those that were finished"}};
   asked_ = true;
   engine::Lock lock = context_.lock();
   asked_ = false;
