@@ -25,6 +25,7 @@ struct Variant {
   bool observed = false;     // it tells Context::observe of what it does without the engine
   std::string cpu;           // LLVM's name; empty for this machine's
   bool preemptible = false;  // warps can stop before what other warps can see
+  uint32_t stack_limit = 0;  // cudaLimitStackSize, if the program has raised it
   bool counted = false;      // it keeps Context::tallies, and has a listing
 };
 
@@ -109,9 +110,10 @@ struct Loop {
 
   uint32_t parent = kNoLoop;
   uint32_t position = 0;
-  bool counted = false;     // an exit depends on a counter, so its state does not repeat
-  bool polls = false;       // an exit depends on other threads or on time: it yields in every turn
-  bool cooperates = false;  // lanes that left it must not wait for those still in it
+  uint32_t stack_limit = 0;  // cudaLimitStackSize, if the program has raised it
+  bool counted = false;      // an exit depends on a counter, so its state does not repeat
+  bool polls = false;        // an exit depends on other threads or on time: it yields in every turn
+  bool cooperates = false;   // lanes that left it must not wait for those still in it
   std::vector<Carried> carried;
   Dependence exits;  // also of whatever can block or fault, and of where it writes
   std::vector<Write> writes;

@@ -68,7 +68,7 @@ class WarpCall {
   virtual void print(Stream stream, const std::string& text) = 0;
 
   // The device heap. `allocate` returns a global address, or 0 when the heap is full.
-  virtual uint64_t allocate(uint64_t bytes) = 0;
+  virtual uint64_t allocate(uint64_t bytes, uint64_t alignment) = 0;
   virtual void free(unsigned lane, uint64_t address) = 0;
 
   // Ends the kernel. With a `misuse`, such as "arrives at an mbarrier that was never initialised", it is a finding.

@@ -49,6 +49,10 @@ enum class Code : uint8_t {
   kAbandon,  // all other lanes, since these are bound for a trap
 };
 
+// The codes come in three groups: those after which a warp just goes on, and these two.
+inline constexpr Code kFirstStop = Code::kStop;
+inline constexpr Code kFirstJump = Code::kBranch;
+
 struct Step {
   Code code = Code::kCompute;
   ir::Op op = ir::Op::kConstant;

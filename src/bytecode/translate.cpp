@@ -84,6 +84,8 @@ class Translation {
     Step step{.code = code};
     for (size_t index = 0; index < instruction.operands.size(); ++index)
       step.operands[index] = rows_.of(instruction.operands[index]);
+    if (code == Code::kReadLane && plan_.divergence.shape(instruction.operands[0]).is_uniform())
+      step.operands[2] = kNoRow;
     rows_.define(instruction.results[0], rows_.make(step));
   }
 

@@ -133,6 +133,13 @@ Value* Collectives::permute(Value* vector, Value* lanes) {
                       [&](auto lane) { return e_.CreateLoad(element, e_.element(table, element, lane[0])); });
 }
 
+Value* Collectives::present_values(const Instruction& read) {
+  Value* all = values_.vector(read.operands[0]);
+  if (read.operands.size() < 3 || e_.all_active()) return all;
+  Value* present = e_.CreateOr(values_.scalar(read.operands[2]), e_.active);
+  return e_.CreateSelect(e_.to_lanes(present), all, llvm::Constant::getNullValue(all->getType()));
+}
+
 void Collectives::read_lane(const Instruction& instruction) {
   const ValueId source = instruction.operands[0];
   const ValueId lanes = instruction.operands[1];
@@ -144,9 +151,9 @@ void Collectives::read_lane(const Instruction& instruction) {
     result = values_.as_shape(source, shape);
   } else if (shape.is_affine()) {
     for (Value* lane : values_.as_shape(lanes, shape))
-      result.push_back(e_.CreateExtractElement(values_.vector(source), in_range(lane)));
+      result.push_back(e_.CreateExtractElement(present_values(instruction), in_range(lane)));
   } else {
-    result = {permute(values_.vector(source), in_range(values_.vector(lanes)))};
+    result = {permute(present_values(instruction), in_range(values_.vector(lanes)))};
   }
   values_.define(instruction.results[0], std::move(result));
 }

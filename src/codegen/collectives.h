@@ -18,6 +18,7 @@ class Collectives {
   std::vector<Parts> meet_here(const ir::Instruction& meeting);
   std::vector<Parts> meet_through_engine(const ir::Instruction& meeting, uint32_t stop);
   Value* names_any(ir::ValueId members, Value* lanes);
+  Value* present_values(const ir::Instruction& read);
   void read_lane(const ir::Instruction& instruction);
   Value* permute(Value* vector, Value* lanes);
   void barrier(const ir::Instruction& instruction);

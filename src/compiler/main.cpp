@@ -7,6 +7,7 @@
 #include "codegen/codegen.h"
 #include "lower/lower.h"
 #include "passes/passes.h"
+#include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -24,7 +25,8 @@ void compile(std::vector<std::string> arguments) {
   std::vector<std::shared_ptr<const std::string>> modules;
   for (const std::string_view module : pieces_of(input, '\0')) modules.push_back(std::make_shared<std::string>(module));
 
-  ir::Kernel kernel = lower::lower_kernel(modules, variant.kernel, variant.block_size, variant.counted);
+  ir::Kernel kernel =
+      lower::lower_kernel(modules, variant.kernel, variant.block_size, {variant.counted, variant.stack_limit});
   passes::prepare(kernel);
   passes::verify(kernel);
   if (wanted.empty()) return codegen::compile(kernel, variant);

@@ -22,6 +22,7 @@
 #include "device/host_threads.h"
 #include "device/options.h"
 #include "device/queues.h"
+#include "device/skipped_work.h"
 #include "device/tenant.h"
 #include "engine/engine.h"
 #include "memory/address_space.h"
@@ -45,6 +46,7 @@ class Context {
   [[nodiscard]] memory::AddressSpace& memory() { return memory_; }
   [[nodiscard]] engine::Engine& engine() { return *engine_; }
   [[nodiscard]] Captures& captures() { return *captures_; }
+  [[nodiscard]] SkippedWork& skipped_work() { return skipped_work_; }
   [[nodiscard]] engine::Lock lock() { return engine_->lock(); }
 
   // These three need the engine's lock.
@@ -99,6 +101,7 @@ class Context {
   report::Sink& sink_;
   cache::CodeCache code_cache_;
   memory::AddressSpace memory_;
+  SkippedWork skipped_work_{memory_, sink_};
   std::unique_ptr<engine::Engine> engine_;
   CallbackThread callbacks_;
   Queues queues_;

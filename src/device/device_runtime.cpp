@@ -10,6 +10,7 @@
 #include "device/children.h"
 #include "device/launch.h"
 #include "device/module.h"
+#include "device/occupancy.h"
 #include "engine/device_runtime.h"
 #include "gpu/attributes.h"
 #include "services/access.h"
@@ -30,6 +31,17 @@ constexpr Status kInvalidValue{1, "cudaErrorInvalidValue", "invalid argument"};
 constexpr Status kOutOfMemory{2, "cudaErrorMemoryAllocation", "out of memory"};
 constexpr Status kInvalidLaunch{9, "cudaErrorInvalidConfiguration", "invalid configuration argument"};
 constexpr Status kStatuses[] = {kSuccess, kInvalidValue, kOutOfMemory, kInvalidLaunch};
+
+// How a cudaFuncAttributes starts.
+struct KernelFacts {
+  uint64_t shared_bytes;
+  uint64_t constant_bytes;
+  uint64_t local_bytes;
+  uint32_t most_threads;
+  uint32_t registers;
+  uint32_t ptx_target;
+  uint32_t architecture;
+};
 
 // One thread's call.
 struct Call {
@@ -102,6 +114,9 @@ class GridRuntime final : public engine::DeviceRuntime {
       case kGetDevice:             call.answer(device_); break;
       case kGetDeviceCount:        call.answer(context_.options().devices); break;
       case kDeviceGetAttribute:    call.answer(attribute(call[1])); break;
+      case kFuncGetAttributes:     call.answer(attributes_of(kernel_in(call, 1))); break;
+      case kOccupancyMaxActiveBlocksPerMultiprocessor:
+      case kOccupancyMaxActiveBlocksPerMultiprocessorWithFlags: call.answer(occupancy(call)); break;
         // clang-format on
     }
     return kSuccess.code;
@@ -120,10 +135,28 @@ class GridRuntime final : public engine::DeviceRuntime {
     return region->storage + (address - region->address);
   }
 
+  Kernel& kernel_in(const Call& call, size_t argument) {
+    Kernel* kernel = parent_.module().kernel_at(call[argument]);
+    if (kernel == nullptr) call.warp.fault(call.lane, abi::Fault::kIllegalAddress, "names a kernel that is none");
+    return *kernel;
+  }
+
+  KernelFacts attributes_of(Kernel& kernel) {
+    const Kernel::Definition& definition = kernel.definition();
+    return {definition.resources.shared_bytes, definition.constant_bytes,      definition.resources.frame_bytes,
+            kernel.max_threads_per_block(),    definition.resources.registers, definition.ptx_target,
+            context_.gpu().arch.cc.number()};
+  }
+
+  // result, kernel, threads, dynamic shared memory
+  uint32_t occupancy(const Call& call) {
+    Kernel& kernel = kernel_in(call, 1);
+    return blocks_per_sm(context_.gpu(), kernel, kernel.attributes(tenant_), call[2], call[3]);
+  }
+
   // The thread stores the parameters in the buffer that this returns, and then launches it.
   uint64_t prepare_launch(const Call& call) {
-    Kernel* kernel = parent_.module().kernel_at(call[0]);
-    if (kernel == nullptr) call.warp.fault(call.lane, abi::Fault::kIllegalAddress, "launches what is not a kernel");
+    Kernel* kernel = &kernel_in(call, 0);
     const uint64_t buffer = reserve(kernel->function().parameter_bytes, "the parameters of a launch");
     prepared_[buffer] = {
         .kernel = kernel, .shape = {.grid = call.size_at(1), .block = call.size_at(4)}, .dynamic_shared = call[7]};
@@ -171,7 +204,7 @@ class GridRuntime final : public engine::DeviceRuntime {
   }
 
   uint64_t allocate(const Call& call) {
-    const uint64_t address = call.warp.allocate(call[1]);
+    const uint64_t address = call.warp.allocate(call[1], 1);
     call.answer(address);
     return address != 0 || call[1] == 0 ? kSuccess.code : fail(call, kOutOfMemory);
   }

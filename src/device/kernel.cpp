@@ -97,13 +97,14 @@ uint32_t Kernel::max_dynamic_shared(const Attributes& attributes) const {
   return attributes.max_dynamic_shared.value_or(gpu::default_dynamic_shared(context_.gpu(), needs(attributes, 1, 0)));
 }
 
-Kernel::Code& Kernel::code(TenantId tenant, const gpu::LaunchShape& shape) {
+Kernel::Code& Kernel::code(TenantId tenant, const gpu::LaunchShape& shape, uint32_t stack_limit) {
   const std::lock_guard guard(mutex_);
-  std::map<Dim3, Code>& compiled = tenants_[tenant].code;
-  if (const auto known = compiled.find(shape.block); known != compiled.end()) return known->second;
+  auto& compiled = tenants_[tenant].code;
+  const std::pair key(shape.block, stack_limit);
+  if (const auto known = compiled.find(key); known != compiled.end()) return known->second;
   if (unusable_) throw UnusableKernel(*unusable_);
   try {
-    return compiled.emplace(shape.block, blaming(definition_.name, [&] { return compile(tenant, shape); }))
+    return compiled.emplace(key, blaming(definition_.name, [&] { return compile(tenant, shape, stack_limit); }))
         .first->second;
   } catch (const UnusableKernel& error) {
     unusable_ = error;
@@ -111,7 +112,7 @@ Kernel::Code& Kernel::code(TenantId tenant, const gpu::LaunchShape& shape) {
   }
 }
 
-Kernel::Code Kernel::compile(TenantId tenant, const gpu::LaunchShape& shape) {
+Kernel::Code Kernel::compile(TenantId tenant, const gpu::LaunchShape& shape, uint32_t stack_limit) {
   auto program = std::make_shared<engine::Program>(
       context_.code_cache(), engine::Program::Origin{.source = definition_.source,
                                                      .symbol = definition_.symbol,
@@ -121,11 +122,13 @@ Kernel::Code Kernel::compile(TenantId tenant, const gpu::LaunchShape& shape) {
                                                      .registers_estimated = definition_.resources.estimated,
                                                      .preemptible = context_.options().policy != nullptr,
                                                      .observed = context_.engine().tells_of_all_accesses(),
+                                                     .stack_limit = stack_limit,
                                                      .counted = context_.engine().is_counted(),
                                                      .address_of = [this, tenant](const std::string& name) {
                                                        return module_.variable(name, tenant).address;
                                                      }});
-  return {program, program->calls("printf"), program->calls("malloc"), program->calls(abi::kDeviceRuntimeService)};
+  return {program, program->calls("printf"), program->calls("malloc"), program->calls(abi::kDeviceRuntimeService),
+          program->calls("stack_overflow")};
 }
 
 }  // namespace gridlock::device

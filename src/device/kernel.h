@@ -68,6 +68,7 @@ class Kernel {
     bool prints = false;
     bool allocates = false;
     bool calls_runtime = false;
+    bool has_stack = false;
     std::map<std::pair<Dim3, gpu::BlockNeeds>, report::LaunchCounter*>
         counters;  // by grid; guarded by the engine's lock
   };
@@ -99,17 +100,17 @@ class Kernel {
   [[nodiscard]] uint32_t max_threads_per_block() const;
   [[nodiscard]] uint32_t max_dynamic_shared(const Attributes& attributes) const;
 
-  // Compiles it at the first call for each tenant and block size. Throws UnusableKernel.
-  Code& code(TenantId tenant, const gpu::LaunchShape& shape);
+  // Compiles it at the first call for each tenant, block size and raised stack limit. Throws UnusableKernel.
+  Code& code(TenantId tenant, const gpu::LaunchShape& shape, uint32_t stack_limit = 0);
 
  private:
   struct Instance {
     bool loaded = false;
     Attributes attributes;
-    std::map<Dim3, Code> code;
+    std::map<std::pair<Dim3, uint32_t>, Code> code;
   };
 
-  Code compile(TenantId tenant, const gpu::LaunchShape& shape);
+  Code compile(TenantId tenant, const gpu::LaunchShape& shape, uint32_t stack_limit);
 
   Context& context_;
   Module& module_;

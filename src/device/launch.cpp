@@ -12,6 +12,8 @@ namespace {
 
 // The host blocks once this many launches wait behind a running one.
 constexpr uint64_t kQueueDepth = 1021;
+// A stack limit up to this needs no more room than kernels always get.
+constexpr uint64_t kAmpleStack = 2048;
 // What grid.sync() needs: a size, then the barrier's word.
 constexpr uint64_t kWorkspaceBytes = 8;
 
@@ -102,6 +104,21 @@ void wait_for_room(Context& context, engine::Lock& lock, const StreamRef& stream
   }
 }
 
+Kernel::Code& code_for(Context& context, Kernel& kernel, const gpu::LaunchShape& shape, const engine::Launch& launch) {
+  try {
+    Kernel::Code& usual = kernel.code(launch.tenant, shape);
+    context.skipped_work().launch(kernel.definition().name, launch.parameters);
+    if (!usual.has_stack) return usual;
+    engine::Lock lock = context.lock();
+    const uint64_t limit = context.tenant(launch.tenant).state.limits[Limit::kStackBytes];
+    lock.unlock();
+    return limit > kAmpleStack ? kernel.code(launch.tenant, shape, limit) : usual;
+  } catch (const UnusableKernel&) {
+    context.skipped_work().skip(kernel.definition().name, launch.parameters);
+    throw;
+  }
+}
+
 void count_launch(Context& context, Kernel::Code& code, const engine::Launch& launch) {
   report::LaunchCounter*& counter = code.counters[{launch.grid, launch.needs}];
   if (counter == nullptr) counter = &context.sink().launch_counter(record_of(context.gpu(), *code.program, launch));
@@ -176,7 +193,7 @@ void launch(Context& context, const StreamRef& stream, KernelLaunch request) {
   const gpu::LaunchShape shape = request.shape;
   const int priority = request.priority ? context.nearest_priority(*request.priority) : stream->priority;
   engine::Launch checked = check(context, stream->tenant, std::move(request));
-  Kernel::Code& code = kernel.code(stream->tenant, shape);
+  Kernel::Code& code = code_for(context, kernel, shape, checked);
   checked.program = code.program;
   checked.priority = priority;
 

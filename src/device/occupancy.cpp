@@ -6,10 +6,14 @@
 namespace gridlock::device {
 
 uint32_t blocks_per_sm(Context& context, TenantId tenant, Kernel& kernel, uint64_t threads, uint64_t dynamic_shared) {
+  return blocks_per_sm(context.gpu(), kernel, kernel.load(tenant), threads, dynamic_shared);
+}
+
+uint32_t blocks_per_sm(const gpu::Gpu& gpu, const Kernel& kernel, const Kernel::Attributes& attributes,
+                       uint64_t threads, uint64_t dynamic_shared) {
   require(threads > 0);
-  const Kernel::Attributes attributes = kernel.load(tenant);
   if (dynamic_shared > kernel.max_dynamic_shared(attributes)) return 0;
-  return gpu::occupancy(context.gpu(), kernel.needs(attributes, threads, dynamic_shared)).blocks_per_sm;
+  return gpu::occupancy(gpu, kernel.needs(attributes, threads, dynamic_shared)).blocks_per_sm;
 }
 
 uint32_t active_clusters(Context& context, TenantId tenant, const KernelLaunch& request) {

@@ -17,6 +17,7 @@ abi::Variant variant_of(const Program::Origin& origin) {
           .observed = origin.observed,
           .cpu = cpu == nullptr ? "" : cpu,
           .preemptible = origin.preemptible,
+          .stack_limit = origin.stack_limit,
           .counted = origin.counted};
 }
 

@@ -23,6 +23,7 @@ class Program {
     bool registers_estimated = false;
     bool preemptible = false;  // for a seeded run
     bool observed = false;     // the machine has standing observers that need every access
+    uint32_t stack_limit = 0;
     bool counted = false;
     std::function<uint64_t(const std::string& variable)> address_of;
   };

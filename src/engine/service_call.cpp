@@ -88,13 +88,14 @@ class ServiceCall final : public abi::WarpCall {
     if (!machine_.silent) machine_.output.add(stream, text);
   }
 
-  uint64_t allocate(uint64_t bytes) override {
+  uint64_t allocate(uint64_t bytes, uint64_t alignment) override {
     const Launch& launch = grid_.launch;
     const uint64_t limit = launch.heap_bytes;
+    if (!std::has_single_bit(alignment) || alignment > limit) return 0;
     if (bytes == 0 || bytes > limit || machine_.memory.heap_bytes(launch.tenant) > limit - bytes) return 0;
     return machine_.memory.allocate(
         {.bytes = bytes, .kind = memory::Kind::kHeap, .device = launch.device, .tenant = launch.tenant},
-        kHeapAlignment);
+        std::max(alignment, kHeapAlignment));
   }
 
   void free(unsigned lane, uint64_t address) override {

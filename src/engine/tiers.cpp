@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "bytecode/bytecode.h"
+#include "support/text.h"
 
 namespace gridlock::engine {
 namespace {
@@ -17,16 +18,22 @@ int64_t patience_for(const bytecode::Kernel& kernel) {
   return 400'000 + size * (600 + size / 64);
 }
 
+std::optional<int64_t> requested_patience() {
+  const char* steps = std::getenv("GRIDLOCK_INTERPRET");
+  return steps == nullptr ? std::nullopt : whole_number<int64_t>(steps);
+}
+
 }  // namespace
 
 Tiers::Tiers(const cache::CodeCache& cache, std::shared_ptr<const cache::Source> source, abi::Variant variant,
              uint64_t warps)
     : cache_(cache), source_(std::move(source)), variant_(std::move(variant)) {
-  const char* setting = std::getenv("GRIDLOCK_INTERPRET");
-  const std::optional<int64_t> patience =
-      setting == nullptr ? std::nullopt : std::optional(std::strtoll(setting, nullptr, 10));
+  const std::optional<int64_t> patience = requested_patience();
   // A seeded run is one of many, which share the cache.
-  if (patience ? *patience == 0 : warps >= kManyWarps || variant_.preemptible || cache.holds(*source_, variant_)) {
+  const auto is_worth_compiling = [&] {
+    return warps >= kManyWarps || variant_.preemptible || cache.holds(*source_, variant_);
+  };
+  if (patience ? *patience == 0 : is_worth_compiling()) {
     compile();
     info_ = &machine_code()->info;
   } else {

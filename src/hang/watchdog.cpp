@@ -137,6 +137,7 @@ void Watchdog::heartbeat(engine::Lock& lock) {
                                    : "");
   }
 
+  if (is_running_a_tool()) progress_time_ = Clock::now();
   if (time_without_progress() < kStatusNoteAfter || std::exchange(noted_, true)) return;
   const engine::Engine::Pause pause(context_.engine(), lock);
   if (only_counts(pause.dispatcher())) return;

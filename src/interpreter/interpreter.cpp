@@ -57,6 +57,8 @@ class Interpreter::Warp {
   Row& result(const Step& step) { return interpreter_.rows_[step.result]; }
   const Row& operand(const Step& step, size_t index = 0) { return interpreter_.rows_[step.operands[index]]; }
 
+  [[nodiscard]] uint64_t in_last_lane(const Row& row) const { return row[std::bit_width(active_) - 1]; }
+
   std::byte* writable(Area area) {
     if (area == Area::kFrame) return frame_;
     return area == Area::kVariables ? interpreter_.variables_.data() : reinterpret_cast<std::byte*>(context_.values);
@@ -71,9 +73,9 @@ class Interpreter::Warp {
   uint32_t run() {
     for (;; ++interpreter_.work_) {
       const Step& step = kernel_.steps[next_++];
-      if (step.code < Code::kStop) {
+      if (step.code < bytecode::kFirstStop) {
         perform(step);
-      } else if (step.code < Code::kBranch) {
+      } else if (step.code < bytecode::kFirstJump) {
         if (must_stop(step)) return leave(step.index);
       } else if (!steer(step)) {
         return leave(0);
@@ -94,13 +96,14 @@ class Interpreter::Warp {
       case Code::kLoad: return load(step.slot, readable(step.area), kernel_.offsets[step.index], step.bits, result(step));
       case Code::kStore: return store(step.slot, writable(step.area), operand(step), kAllLanes);
       case Code::kBlend: return store(step.slot, writable(step.area), operand(step), active_);
-      case Code::kStoreLast: return store_word(step, operand(step)[std::bit_width(active_) - 1]);
+      case Code::kStoreLast: return store_word(step, in_last_lane(operand(step)));
       case Code::kStoreVotes: return store_word(step, mask_of(operand(step)) & active_);
       case Code::kAsk: return ask(step);
       case Code::kTell: return context_.observe(&context_, step.immediate, number_, active_);
       case Code::kTally: return tally(step);
       case Code::kCheckMembers: return check_members(step);
-      default: return fence(static_cast<abi::Order>(step.immediate));
+      case Code::kFence: return fence(static_cast<abi::Order>(step.immediate));
+      default: __builtin_unreachable();
         // clang-format on
     }
   }
@@ -113,8 +116,12 @@ class Interpreter::Warp {
 
   // Inactive lanes may name any lane.
   void read_lane(const Step& step) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      result(step)[lane] = operand(step, 0)[operand(step, 1)[lane] % kWarpSize];
+    const uint64_t present =
+        step.operands[2] == bytecode::kNoRow ? kAllLanes : in_last_lane(operand(step, 2)) | active_;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const unsigned source = operand(step, 1)[lane] % kWarpSize;
+      result(step)[lane] = (present & lane_bit(source)) != 0 ? operand(step, 0)[source] : 0;
+    }
   }
 
   // The group's last lane stands in if none of them is active.

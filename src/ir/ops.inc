@@ -72,7 +72,9 @@ OP(Fence, kEffect)
 // Waits for the lanes in a member mask, which must come to a Meet with the same `immediate` and mask.
 // member mask, values -> the members that have not exited, and the values with all those lanes filled in
 OP(Meet, kEffect)
-OP(ReadLane, kAcrossLanes)  // a result of Meet, a lane number below 32 -> that lane's value
+// A result of Meet, a lane number below 32 -> that lane's value. With the members as a third operand, a lane that is
+// neither one of them nor active gives 0, unless the value is uniform.
+OP(ReadLane, kAcrossLanes)
 OP(Ballot, kAcrossLanes)    // a predicate result of Meet -> its 32 bits; only the members' bits have a meaning
 OP(ActiveMask, kAcrossLanes)
 

@@ -42,7 +42,9 @@ Source shuffle_source(const Operands& op) {
 void shuffle(Operands& op) {
   const Source source = shuffle_source(op);
   const Value lane = select(source.in_range, source.lane, op.special(ir::Special::kLane));
-  op.d = emit(Op::kReadLane, Type::kB32, {meet(op, {op.a}).values[0], lane});
+  // CUDA leaves an absent lane's value undefined. GPUs give 0, and sums over a partial warp rely on that.
+  const auto [members, values] = meet(op, {op.a});
+  op.d = emit(Op::kReadLane, Type::kB32, {values[0], lane, members});
   op.p = source.in_range;
 }
 

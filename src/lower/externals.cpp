@@ -32,8 +32,12 @@ Values fail_assertion(Context& context, const Values& arguments) {
   return {};
 }
 
-Values allocate(Context& context, const Values& arguments) {
+Values allocate_aligned(Context& context, const Values& arguments) {
   return call(context.builder(), {"malloc", Effect::kOpaque}, arguments, std::array{Type::kU64});
+}
+
+Values allocate(Context& context, const Values& arguments) {
+  return allocate_aligned(context, {arguments[0], arguments[0].constant(1)});
 }
 
 Values release(Context& context, const Values& arguments) {
@@ -64,9 +68,8 @@ External of_device_runtime(const ptx::Function& declaration) {
 
 External find_external(const ptx::Function& declaration) {
   const External externals[] = {
-      {"vprintf", 2, 1, print},
-      {"__assertfail", 5, 0, fail_assertion},
-      {"malloc", 1, 1, allocate},
+      {"vprintf", 2, 1, print},   {"__assertfail", 5, 0, fail_assertion},
+      {"malloc", 1, 1, allocate}, {"__cuda_syscall_aligned_malloc", 2, 1, allocate_aligned},
       {"free", 1, 0, release},
   };
   for (const External& external : externals) {

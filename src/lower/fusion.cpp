@@ -19,22 +19,30 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
   return std::ranges::count(words, word) > 0;
 }
 
-// The assembler gives exact quotients and roots a branch to a slow path.
+std::vector<std::string_view> modifiers_of(const Statement& statement) {
+  std::vector<std::string_view> words = pieces_of(statement.opcode, '.');
+  words.erase(words.begin());
+  return words;
+}
+
+// The assembler gives exact roots, and most exact quotients, a branch to a slow path.
 bool ends_block(const Statement& statement) {
-  const auto has = [&](std::string_view text) { return statement.opcode.find(text) != std::string_view::npos; };
-  if (is_one_of(statement.name(), {"div", "rem", "rcp", "sqrt"})) return has(".r") || (has("64") && !has(".approx"));
-  return is_one_of(statement.name(), {"bra", "brx", "call", "ret", "exit"});
+  if (!is_one_of(statement.name(), {"div", "rem", "rcp", "sqrt"}))
+    return is_one_of(statement.name(), {"bra", "brx", "call", "ret", "exit"});
+  return std::ranges::any_of(modifiers_of(statement), [](std::string_view word) {
+    return is_one_of(word, {"rn", "rz", "rm", "rp", "s32", "s64", "u64"});
+  });
 }
 
 // A product and a sum can fuse if this is the same for both, and not empty.
 std::string format_of(const Statement& statement) {
   std::string type;
   bool flushes = false;
-  for (const std::string_view modifier : pieces_of(statement.opcode.substr(statement.name().size()), '.')) {
-    if (modifier.empty() || (modifier == "sat" && statement.name() != "mul")) continue;
+  for (const std::string_view modifier : modifiers_of(statement)) {
+    if (modifier == "sat" && statement.name() != "mul") continue;
     if (modifier == "ftz") {
       flushes = true;
-    } else if (type.empty() && (modifier.starts_with("f") || modifier.starts_with("bf"))) {
+    } else if (type.empty() && is_one_of(modifier, {"f16", "f16x2", "bf16", "bf16x2", "f32", "f32x2", "f64"})) {
       type = modifier;
     } else {
       return "";
@@ -75,7 +83,7 @@ class Uses {
       if (ends_block(body.statements[index])) end_block();
     }
     end_block();
-    for (const Operand& result : body.results) read(result);
+    for (const Operand& result : body.results) read_rounded(result);
     for (Product& product : products) {
       product.has_other_uses |=
           std::ranges::any_of(product.last_held, [&](uint32_t at) { return crosses_blocks_[at]; });
@@ -91,20 +99,20 @@ class Uses {
     ++block_;
   }
 
-  Term term_in(const Operand& operand) {
+  Term read_term(const Operand& operand) {
     if (operand.kind != Operand::Kind::kRegister) return {};
     if (written_in_[operand.index] != block_) crosses_blocks_[operand.index] = true;
     const auto found = held_.find(operand.index);
     return found == held_.end() ? Term() : found->second;
   }
 
-  void read(const Operand& operand) {
-    if (Product* product = term_in(operand).product) product->has_other_uses = true;
-    for (const Operand& part : operand.parts) read(part);
+  void read_rounded(const Operand& operand) {
+    if (Product* product = read_term(operand).product) product->has_other_uses = true;
+    for (const Operand& part : operand.parts) read_rounded(part);
   }
 
   void add_sum(const Statement& statement) {
-    Sum sum{&statement, {term_in(statement.operands[1]), term_in(statement.operands[2])}};
+    Sum sum{&statement, {read_term(statement.operands[1]), read_term(statement.operands[2])}};
     const bool doubles = sum.terms[0].product == sum.terms[1].product;
     for (const Term& term : sum.terms) {
       if (term.product == nullptr) continue;
@@ -123,11 +131,11 @@ class Uses {
       return {};
     }
     if (sources.size() == 1 && is_one_of(name, {"mov", "neg"}) && !statement.guard) {
-      const Term term = term_in(sources[0]);
+      const Term term = read_term(sources[0]);
       if (term.product != nullptr && (name == "mov" || format_of(statement) == term.product->format))
         return {term.product, term.negated != (name == "neg")};
     }
-    for (const Operand& source : sources) read(source);
+    for (const Operand& source : sources) read_rounded(source);
     if (name != "mul" || statement.guard || format_of(statement).empty()) return {};
     return {&products.emplace_back(&statement, format_of(statement))};
   }
@@ -137,11 +145,11 @@ class Uses {
     const Operand& first = statement.operands[0];
     // Registers in a vector may be accumulators, which are read too.
     if (first.kind != Operand::Kind::kRegister) {
-      for (const Operand& operand : statement.operands) read(operand);
+      for (const Operand& operand : statement.operands) read_rounded(operand);
       return;
     }
     const Term result = evaluate(statement);
-    if (statement.guard) read(first);
+    if (statement.guard) read_rounded(first);
     written_in_[first.index] = block_;
     held_.erase(first.index);
     if (result.product != nullptr) held_[first.index] = result;

@@ -41,11 +41,11 @@ KernelLowering::KernelLowering(const ptx::Program& program, const ptx::Function&
 
 KernelLowering::~KernelLowering() = default;
 
-ir::Kernel KernelLowering::lower(bool counted) && {
+ir::Kernel KernelLowering::lower(Wishes wishes) && {
   const ir::BlockId entry = kernel_.new_block();
   const ir::BlockId start = kernel_.new_block();
   kernel_.positions.emplace_back();  // of what no statement asked for
-  if (counted) kernel_.listing.emplace_back();
+  if (wishes.counted) kernel_.listing.emplace_back();
 
   builder_.move_to(start);
   FunctionCopy(*this, reach_.functions().front()).lower();
@@ -53,7 +53,7 @@ ir::Kernel KernelLowering::lower(bool counted) && {
 
   builder_.move_to(entry);
   builder_.set_position(0);
-  stack_.finish();
+  stack_.finish(wishes.stack_limit);
   builder_.jump(start);
   return std::move(kernel_);
 }

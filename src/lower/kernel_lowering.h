@@ -8,6 +8,7 @@
 #include "isa/context.h"
 #include "isa/table.h"
 #include "lower/call_plan.h"
+#include "lower/lower.h"
 #include "lower/positions.h"
 #include "lower/stack.h"
 #include "ptx/reach.h"
@@ -21,7 +22,7 @@ class KernelLowering {
   KernelLowering(const ptx::Program& program, const ptx::Function& kernel, Dim3 block_size);
   ~KernelLowering();
 
-  ir::Kernel lower(bool counted) &&;
+  ir::Kernel lower(Wishes wishes) &&;
 
   [[nodiscard]] const ptx::Program& program() const { return program_; }
   [[nodiscard]] const ptx::Reach& reach() const { return reach_; }

@@ -14,6 +14,8 @@ using isa::Value;
 constexpr uint64_t kUnboundedFrames = 256;
 constexpr uint64_t kLeastUnboundedBytes = 32 << 10;
 constexpr uint64_t kMostUnboundedBytes = 256 << 10;
+constexpr uint64_t kSmallestFrame = 8;  // on a GPU
+constexpr uint64_t kMostGrowth = 8;     // of a frame, from a GPU to here
 
 }  // namespace
 
@@ -52,11 +54,13 @@ Value Stack::release(uint32_t bytes) {
   return local_address(builder_, parts_->variable) + start;
 }
 
-void Stack::finish() {
+void Stack::finish(uint64_t raised_limit) {
   if (!parts_) return;
   uint64_t bytes = bounded_bytes_;
   if (largest_unbounded_) {
-    bytes += std::clamp(kUnboundedFrames * *largest_unbounded_, kLeastUnboundedBytes, kMostUnboundedBytes);
+    const uint64_t usual =
+        std::clamp(kUnboundedFrames * *largest_unbounded_, kLeastUnboundedBytes, kMostUnboundedBytes);
+    bytes += std::max(usual, raised_limit * std::clamp<uint64_t>(*largest_unbounded_ / kSmallestFrame, 1, kMostGrowth));
   }
   builder_.kernel().locals[parts_->variable].bytes = bytes;
   builder_.set(parts_->limit, builder_.constant(ir::Type::k32, bytes));

@@ -22,7 +22,7 @@ class Stack {
   void plan_frame(uint64_t bytes) { bounded_bytes_ += bytes; }
   void plan_unbounded_frames(uint64_t bytes) { largest_unbounded_ = std::max(largest_unbounded_.value_or(0), bytes); }
   // Fixes the size. The builder must be in a block that runs before every use of the stack.
-  void finish();
+  void finish(uint64_t raised_limit);
 
  private:
   struct Parts {

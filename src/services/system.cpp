@@ -34,6 +34,10 @@ void fail_assertion(WarpCall& call) {
   end_kernel<Fault::kAssert>(call);
 }
 
+void overflow_stack(WarpCall& call) {
+  call.fault(first_lane(call.lanes), Fault::kStackOverflow, "overflows its stack, whose size cudaLimitStackSize sets");
+}
+
 // pointer
 void fail_call(WarpCall& call) {
   const unsigned lane = first_lane(call.lanes);
@@ -42,8 +46,10 @@ void fail_call(WarpCall& call) {
       fmt::format("calls {:#x}, which is not a device function that takes these arguments", call.values[0][lane]));
 }
 
+// bytes, alignment
 void allocate(WarpCall& call) {
-  for (const unsigned lane : EachLane{call.lanes}) call.values[0][lane] = call.allocate(call.values[0][lane]);
+  for (const unsigned lane : EachLane{call.lanes})
+    call.values[0][lane] = call.allocate(call.values[0][lane], call.values[1][lane]);
 }
 
 void release(WarpCall& call) {
@@ -62,7 +68,7 @@ constexpr NamedService kServices[] = {
     {"printf", print_formatted},
     {"assert", fail_assertion},
     {"trap", end_kernel<Fault::kTrap>},
-    {"stack_overflow", end_kernel<Fault::kStackOverflow>},
+    {"stack_overflow", overflow_stack},
     {"bad_call", fail_call},
     {"malloc", allocate},
     {"free", release},

@@ -51,7 +51,9 @@ GRIDLOCK_VECTORISED PerLane<int64_t> locate(const PerLane<double>& coordinates, 
 
 // Of the eight texels around a point, x first. The roundings are an H100's: whole steps that always add up to 1.
 GRIDLOCK_VECTORISED PerLane<int64_t> weights_of(const Indices& fraction, unsigned corner) {
-  const auto part = [](int32_t weight, int32_t steps) { return (weight * steps + int32_t{kSteps} / 2) >> 8; };
+  const auto part = [](int32_t weight, int32_t steps) {
+    return (weight * steps + int32_t{kSteps} / 2) / int32_t{kSteps};
+  };
   PerLane<int64_t> weights;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const int32_t y = fraction[1][lane];
@@ -111,8 +113,10 @@ class Fetch {
                                       static_cast<double>(texture_.highest_level));
       const int64_t steps = std::clamp<int64_t>(to_steps(clamped), 0, (texture_.levels - 1) * kSteps);
       nearest[lane] = (steps + kSteps / 2) / kSteps;
-      levels[1][lane] = (levels[0][lane] = steps / kSteps) + 1;
-      weights[0][lane] = kSteps - (weights[1][lane] = steps % kSteps);
+      levels[0][lane] = steps / kSteps;
+      levels[1][lane] = steps / kSteps + 1;
+      weights[0][lane] = kSteps - steps % kSteps;
+      weights[1][lane] = steps % kSteps;
       if (texture_.blends_levels && steps % kSteps != 0) between |= lane_bit(lane);
     }
     Texels texels = sample_levels(nearest, lanes_ & ~between);

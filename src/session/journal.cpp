@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -39,8 +41,26 @@ Journal& Journal::instance() {
   return journal;
 }
 
-void Journal::finding(const report::Finding& finding) {
+void Journal::distrust(const std::string& kernel, const std::string& skipped) {
+  const std::lock_guard guard(mutex_);
+  distrusted_.try_emplace(kernel, skipped);
+}
+
+report::Finding Journal::qualified(report::Finding finding) {
+  using enum report::Cause;
+  constexpr std::array kRestOnData{kNoSignal, kEndlessLoop, kBarrier, kOutOfBounds, kMisaligned, kUninit};
+  const std::lock_guard guard(mutex_);
+  const auto skipped = distrusted_.find(finding.kernel);
+  if (skipped == distrusted_.end() || std::ranges::count(kRestOnData, finding.cause) == 0) return finding;
+  finding.message = "without the results of " + skipped->second + ", which could not be run, " + finding.message;
+  finding.cause = kUnsupported;
+  finding.help.clear();
+  return finding;
+}
+
+void Journal::finding(const report::Finding& found) {
   if (ends_at_finding_) _exit(EXIT_FAILURE);
+  const report::Finding finding = qualified(found);
   if (post(mailbox_.get(), Topic::kFinding, encode(finding)) != nullptr) return;
   report::Console().print(finding, report::Role::kFinding);
 }

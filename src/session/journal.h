@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "report/sink.h"
@@ -25,6 +27,7 @@ class Journal : public report::Sink {
   void finding(const report::Finding& finding) override;
   void note(const report::Finding& note) override;
   [[nodiscard]] report::LaunchCounter& launch_counter(const report::LaunchRecord& launch) override;
+  void distrust(const std::string& kernel, const std::string& skipped) override;
   void progress(std::string_view text) override;
 
   void event(const schedule::Event& event);
@@ -45,6 +48,10 @@ class Journal : public report::Sink {
   Journal();
   ~Journal() override;
 
+  [[nodiscard]] report::Finding qualified(report::Finding finding);
+
+  std::mutex mutex_;
+  std::map<std::string, std::string> distrusted_;
   std::unique_ptr<Mailbox> mailbox_;  // null without a supervisor
   bool ends_at_finding_ = false;
 };

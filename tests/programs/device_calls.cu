@@ -12,6 +12,9 @@
 // exit: 1
 // run: -- pointer => finding out-of-bounds
 // says: not a device function
+// run: -- deep => finding out-of-bounds
+// says: overflows its stack
+// run: -- deep raised => pass
 #include <alloca.h>
 
 #include <cassert>
@@ -145,8 +148,26 @@ __global__ void fail_assertion() { assert(threadIdx.x != 3 || blockIdx.x != 1); 
 __global__ void trap() { __trap(); }
 __global__ void call(float (*operation)(float, float)) { CHECK(operation(1, 2) == 3); }
 
+__device__ __noinline__ unsigned descend(unsigned depth) {
+  return depth == 0 ? 1 : descend(depth - 1) % 1000 * 3 + depth;
+}
+
+__global__ void go_deep(unsigned depth) {
+  unsigned expected = 1;
+  for (unsigned level = 1; level <= depth; ++level) expected = expected % 1000 * 3 + level;
+  CHECK(descend(depth) == expected);
+}
+
+__global__ void allocate_aligned() {
+  void* block = __nv_aligned_device_malloc(24, 4096);
+  CHECK(block != nullptr && reinterpret_cast<size_t>(block) % 4096 == 0);
+  free(block);
+}
+
 int main(int argc, char** argv) {
+  if (argc > 2) cudaDeviceSetLimit(cudaLimitStackSize, 256 << 10);
   if (argc > 1) {
+    if (std::strcmp(argv[1], "deep") == 0) go_deep<<<1, 2>>>(6000);
     if (std::strcmp(argv[1], "assert") == 0) fail_assertion<<<2, 8>>>();
     if (std::strcmp(argv[1], "trap") == 0) trap<<<1, 1>>>();
     if (std::strcmp(argv[1], "pointer") == 0) call<<<1, 1>>>(nullptr);
@@ -156,6 +177,7 @@ int main(int argc, char** argv) {
   make_shapes<<<1, 64>>>();
   use_shapes<<<1, 64>>>();
   variables<<<1, 32>>>(3);
+  allocate_aligned<<<1, 2>>>();
   jump_table<<<1, 32>>>();
   print<<<1, 1>>>(nullptr);
   return verdict();

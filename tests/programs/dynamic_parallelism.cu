@@ -47,6 +47,10 @@ __global__ void ordered() {
 
 __global__ void afterwards() {
   CHECK(leaves == 2 << 5 && trail == 123);
+  cudaFuncAttributes attributes;
+  int blocks = 0;
+  CHECK(cudaFuncGetAttributes(&attributes, append) == cudaSuccess && attributes.maxThreadsPerBlock == 1024);
+  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append, 1024, 0) == cudaSuccess && blocks == 2);
   int* block = nullptr;
   CHECK(cudaMalloc(&block, 16) == cudaSuccess && cudaFree(block) == cudaSuccess);
 }

@@ -170,10 +170,21 @@ __global__ void widths() {
   CHECK(extended == -3 && low == 3 && high == 2);
 }
 
+// As an H200 answers.
+__global__ void absent_lanes(unsigned leaving) {
+  const unsigned t = threadIdx.x;
+  const unsigned expected = t < 4 ? 104 + t : 0;
+  if (t < 8) CHECK(__shfl_down_sync(0xff, 100 + t, 4) == expected);
+  if (t >= leaving) return;
+  CHECK(__shfl_down_sync(~0U, 100 + t, 4) == expected);
+}
+
 int main() {
   Totals* totals = nullptr;
   cudaMalloc(&totals, sizeof(Totals));
   shuffles<<<1, 64>>>(32);
+  absent_lanes<<<1, 8>>>(32);
+  absent_lanes<<<1, 32>>>(8);
   votes<<<1, 64>>>();
   barriers<<<2, 96>>>();
   special_registers<<<dim3(1, 2), dim3(5, 4, 3), 48>>>();
