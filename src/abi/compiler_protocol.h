@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abi/kernel_image.h"
+#include "support/error.h"
 
 namespace gridlock::abi {
 

@@ -7,7 +7,6 @@
 #include "codegen/codegen.h"
 #include "lower/lower.h"
 #include "passes/passes.h"
-#include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 

@@ -209,7 +209,7 @@ class Conclusion {
     report_.stopped |= runner_.interrupted();
     if (trial == nullptr) return;
     report_.program_exit = trial->report.program_exit;
-    for (const auto& [like, count] : trial->report.launches()) report_.add_launches(like, count);
+    for (const auto& [like, count, profile] : trial->report.launches()) report_.add_launches(like, count);
   }
 
   Runner& runner_;

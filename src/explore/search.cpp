@@ -24,7 +24,7 @@ constexpr size_t kMostRehearsals = 4096;
 // With an SM for each block that the program ever launches, no limit of the GPU comes into play.
 bool has_room_for_all(const Target& target) {
   uint64_t blocks = 0;
-  for (const auto& [like, count] : target.first()->report.launches()) blocks += like.grid.volume() * count;
+  for (const auto& [like, count, profile] : target.first()->report.launches()) blocks += like.grid.volume() * count;
   return blocks <= target.gpu.sms;
 }
 

@@ -98,7 +98,7 @@ void require_matching_kernel(const RunOptions& options, const report::Report& re
   constexpr size_t kMostNamed = 8;
   if (!options.kernel || report.outcome() != report::Outcome::kPass) return;
   std::set<std::string> kernels;
-  for (const auto& [like, count] : report.launches()) kernels.insert(like.kernel);
+  for (const auto& [like, count, profile] : report.launches()) kernels.insert(like.kernel);
   if (kernels.empty() || std::ranges::any_of(kernels, schedule::kernel_matcher(*options.kernel))) return;
   const auto last = std::next(kernels.begin(), static_cast<ptrdiff_t>(std::min(kernels.size(), kMostNamed)));
   throw InputError(fmt::format("--kernel '{}' matches no kernel that the program launched: {}{}", *options.kernel,
