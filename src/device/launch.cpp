@@ -140,7 +140,8 @@ report::LaunchRecord record_of(const gpu::Gpu& gpu, const engine::Program& progr
 
 Mark enqueue(Context& context, const StreamRef& stream, Kernel& kernel, Kernel::Code& code, engine::Launch&& launch) {
   count_launch(context, code, launch);
-  if (code.allocates) launch.heap_bytes = context.tenant(stream->tenant).state.limits[Limit::kHeapBytes];
+  if (code.allocates || code.calls_runtime)
+    launch.heap_bytes = context.tenant(stream->tenant).state.limits[Limit::kHeapBytes];
   const auto enqueue_grid = [&] {
     return code.calls_runtime ? enqueue_parent(context, stream, kernel, std::move(launch))
                               : context.queues().enqueue(stream, std::move(launch));
