@@ -13,6 +13,12 @@ NEEDS_DRIVER(cublasCgemm_v2)
 NEEDS_DRIVER(cublasDgemmBatched)
 NEEDS_DRIVER(cublasGemmStridedBatchedEx)
 NEEDS_DRIVER(cublasSscal_v2)
+NEEDS_DRIVER(cublasSgemv_v2)
+NEEDS_DRIVER(cublasCdotc_v2)
+NEEDS_DRIVER(cublasLtMatrixLayoutCreate)
+NEEDS_DRIVER(cublasLtMatmulDescCreate)
+NEEDS_DRIVER(cublasLtMatmulDescSetAttribute)
+NEEDS_DRIVER(cublasLtMatmul)
 
 const char* cublasGetStatusName(int /*status*/) { return "CUBLAS_STATUS_SUCCESS"; }
 }

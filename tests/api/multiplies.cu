@@ -1,6 +1,7 @@
-// cuBLAS's GEMM family. Without arguments, this passes on an H100 with the real library too.
+// cuBLAS's GEMM family.
 #include <cuda_fp16.h>
 
+#include <cstdint>
 #include <cstring>
 #include <vector>
 
@@ -20,6 +21,12 @@ int cublasDgemmBatched(Handle, int, int, int, int, int, In, In, int, In, int, In
 int cublasGemmStridedBatchedEx(Handle, int, int, int, int, int, In, In, cudaDataType, int, long long, In, cudaDataType,
                                int, long long, In, void*, cudaDataType, int, long long, int, int, int);
 int cublasSscal_v2(Handle, int, In, void*, int);
+int cublasSgemv_v2(Handle, int, int, int, In, In, int, In, int, In, void*, int);
+int cublasCdotc_v2(Handle, int, In, int, In, int, void*);
+int cublasLtMatrixLayoutCreate(In*, cudaDataType, uint64_t, uint64_t, int64_t);
+int cublasLtMatmulDescCreate(In*, int, cudaDataType);
+int cublasLtMatmulDescSetAttribute(In, int, In, size_t);
+int cublasLtMatmul(Handle, In, In, In, In, In, In, In, In, In, void*, In, In, void*, size_t, cudaStream_t);
 const char* cublasGetStatusName(int);
 }
 enum { kPlain, kTransposed, kConjugated, kInvalidValue = 7, kCompute32F = 68 };
@@ -33,6 +40,33 @@ T* on_device(std::vector<T> values) {
 }
 
 __global__ void twice(float* value) { *value *= 2; }
+
+void multiply_vectors(Handle blas, const float* a) {
+  const float one = 1, zero = 0;
+  float* v = on_device<float>({1, 0, 10, 0, 0, 0, 0, 0});
+  EXPECT(cublasSgemv_v2(blas, kPlain, 2, 2, &one, a, 3, v, 2, &zero, v + 3, 1) == 0);
+  EXPECT(cublasSgemv_v2(blas, kTransposed, 2, 2, &one, a, 3, v, 2, &zero, v + 5, 2) == 0);
+  EXPECT(fetch(v + 3) == 31 && fetch(v + 4) == 42 && fetch(v + 5) == 21 && fetch(v + 7) == 43);
+  float2* z = on_device<float2>({{1, 2}, {3, 4}});
+  float2 on_host{};
+  EXPECT(cublasCdotc_v2(blas, 1, z, 1, z + 1, 1, &on_host) == 0 && on_host.x == 11 && on_host.y == -2);
+}
+
+void multiply_with_epilogue(Handle blas, const float* a) {
+  const int epilogue_attribute = 7, bias_attribute = 8, relu_and_bias = 6;
+  const float one = 1;
+  float* v = on_device<float>({1, 10, 100, 200, -500, 1000, 7, 7});
+  const float* bias = v + 4;
+  In square, column, product;
+  EXPECT(cublasLtMatrixLayoutCreate(&square, CUDA_R_32F, 2, 2, 3) == 0);
+  EXPECT(cublasLtMatrixLayoutCreate(&column, CUDA_R_32F, 2, 1, 2) == 0);
+  EXPECT(cublasLtMatmulDescCreate(&product, kCompute32F, CUDA_R_32F) == 0);
+  EXPECT(cublasLtMatmulDescSetAttribute(product, epilogue_attribute, &relu_and_bias, sizeof relu_and_bias) == 0);
+  EXPECT(cublasLtMatmulDescSetAttribute(product, bias_attribute, &bias, sizeof bias) == 0);
+  EXPECT(cublasLtMatmul(blas, product, &one, a, square, v, column, &one, v + 2, column, v + 6, column, nullptr, nullptr,
+                        0, nullptr) == 0);
+  EXPECT(fetch(v + 6) == 0 && fetch(v + 7) == 1242 && fetch(v + 2) == 100);
+}
 
 int main(int count, char** arguments) {
   const auto is = [&](const char* name) { return count > 1 && std::strcmp(arguments[1], name) == 0; };
@@ -48,6 +82,8 @@ int main(int count, char** arguments) {
   EXPECT(cublasSgemm_v2(blas, kPlain, kPlain, 2, 1, 2, &two, a, 1, b, 2, &one, c, 2) == kInvalidValue);
   EXPECT(cublasSgemm_v2(blas, kTransposed, kPlain, 2, 1, 2, &two, a, 3, b, 2, &one, c, 2) == 0);
   EXPECT(fetch(c) == 134 && fetch(c + 1) == 278);
+  multiply_vectors(blas, a);
+  multiply_with_epilogue(blas, a);
 
   const float2 unit{1, 0}, nothing{0, 0};
   float2* z = on_device<float2>({{1, 2}, {3, 4}, {0, 0}});

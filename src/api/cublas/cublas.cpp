@@ -2,44 +2,13 @@
 // gridlock, so their enumerations are plain numbers here.
 #include "api/common/copies.h"
 #include "api/cublas/gemm.h"
+#include "api/cublas/handle.h"
 
 namespace gridlock::api {
 
-struct LibraryHandle {
-  cudaStream_t stream = nullptr;
-  int pointer_mode = 0;  // 1: scalars lie on the device
-  // Hints, kept for the API.
-  int math_mode = 0;
-  int atomics_mode = 0;
-};
-
 namespace {
 
-using Handle = const void*;
 using Operation = int;
-
-struct Statuses {
-  int not_initialised;
-  int invalid_value;
-  int execution_failed;
-  int not_supported;
-};
-constexpr Statuses kBlas{1, 7, 13, 15};
-constexpr Statuses kSparse{1, 3, 6, 10};
-
-// Leaves the runtime's last error as it was.
-int library_call(const Statuses& statuses, Body body, const char* name = __builtin_FUNCTION(),
-                 const void* site = __builtin_return_address(0)) {
-  const cudaError_t last_error = this_thread().last_error;
-  const cudaError_t error = runtime_call(body, name, site);
-  this_thread().last_error = last_error;
-  if (error == cudaSuccess) return 0;
-  if (error == cudaErrorInvalidResourceHandle || error == cudaErrorNoDevice) return statuses.not_initialised;
-  if (error == cudaErrorInvalidValue || error == cudaErrorInvalidPitchValue) return statuses.invalid_value;
-  return error == cudaErrorNotSupported ? statuses.not_supported : statuses.execution_failed;
-}
-
-LibraryHandle& state_of(Call& call, Handle handle) { return *call.runtime.library_handles.at(handle); }
 
 // The type of alpha and beta, from a cublasComputeType_t or, as older programs give it, a cudaDataType.
 cudaDataType scalar_type(int compute, cudaDataType result) {
@@ -99,6 +68,7 @@ HANDLES(kBlas, cublas, _v2)
 HANDLES(kSparse, cusparse, )
 SETTING(kBlas, cublasSetMathMode, cublasGetMathMode, int, math_mode)
 SETTING(kBlas, cublasSetAtomicsMode, cublasGetAtomicsMode, int, atomics_mode)
+SETTING(kBlas, cublasSetSmCountTarget, cublasGetSmCountTarget, int, sm_count_target)
 
 // The host's BLAS needs none.
 GRIDLOCK_EXPORT int cublasSetWorkspace_v2(Handle handle, void* /*workspace*/, size_t /*bytes*/) {

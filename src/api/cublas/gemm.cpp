@@ -9,6 +9,7 @@
 #include <cstring>
 #include <limits>
 #include <mutex>
+#include <numbers>
 
 #include "api/call.h"
 #include "binary/symbols.h"
@@ -82,8 +83,12 @@ struct View {
   [[nodiscard]] uint64_t bytes() const {
     return rows * columns == 0 ? 0 : ((columns - 1) * pitch + rows) * element->bytes;
   }
-  [[nodiscard]] std::byte* at(size_t index) const {
-    return data + (index / rows * pitch + index % rows) * element->bytes;
+  // Calls visit(index, row, address) for each element, column by column.
+  void for_each(auto visit) const {
+    for (int64_t column = 0; column < columns; ++column) {
+      for (int64_t row = 0; row < rows; ++row)
+        visit(column * rows + row, row, data + (column * pitch + row) * element->bytes);
+    }
   }
 };
 
@@ -93,6 +98,13 @@ View view_of(const Gemm::Matrix& matrix, int64_t rows, int64_t columns, Gemm::Op
   require(rows >= 0 && columns >= 0 && matrix.pitch >= std::max<int64_t>(rows, 1));
   if (std::max(columns, matrix.pitch) > std::numeric_limits<int>::max()) throw Unsupported("a GEMM with 64-bit sizes");
   return {&element_of(matrix.type), rows, columns, matrix.pitch};
+}
+
+double activated(double value, Gemm::Activation activation) {
+  if (activation == Gemm::Activation::kRelu) return std::max(value, 0.0);
+  if (activation != Gemm::Activation::kGelu) return value;
+  // cuBLASLt's GELU is the approximation by tanh.
+  return value / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (value + 0.044715 * value * value * value)));
 }
 
 struct OutOfBounds {
@@ -109,20 +121,25 @@ class Product {
         a_(view_of(gemm.a, gemm.m, gemm.k, gemm.operations[0])),
         b_(view_of(gemm.b, gemm.k, gemm.n, gemm.operations[1])),
         c_(view_of(gemm.c, gemm.m, gemm.n)),
+        d_(view_of(output(), gemm.m, gemm.n)),
+        bias_(gemm.bias ? view_of(*gemm.bias, gemm.m, 1) : View{}),
         scalar_(element_of(gemm.scalar)) {
     require(gemm.batch >= 0 && gemm.alpha != nullptr && gemm.beta != nullptr);
-    const auto all = {a_.element, b_.element, c_.element, &scalar_};
-    direct_ = scalar_.routine != nullptr && std::ranges::count(all, &scalar_) == std::ssize(all);
+    const auto all = {a_.element, b_.element, c_.element, d_.element, &scalar_};
+    const bool is_plain = !gemm.d && !gemm.bias && gemm.activation == Gemm::Activation::kNone;
+    direct_ = is_plain && scalar_.routine != nullptr && std::ranges::count(all, &scalar_) == std::ssize(all);
     if (!direct_ && std::ranges::count(all, nullptr, &Element::widen) > 0)
       throw Unsupported("a GEMM of mixed complex types");
     routine_ = host_routine(direct_ ? scalar_.routine : "dgemm_");
     if (!gemm.scalars_on_device) take_scalars(gemm.alpha, gemm.beta);
   }
 
-  // Of `count` matrices of C, from `address` on.
+  [[nodiscard]] const Gemm::Matrix& output() const { return gemm_.d ? *gemm_.d : gemm_.c; }
+
+  // Of `count` matrices of the output, from `address` on.
   [[nodiscard]] device::Box result(uint64_t address, uint64_t count) const {
-    const auto bytes = [&](int64_t elements) -> uint64_t { return elements * c_.element->bytes; };
-    return {address, bytes(c_.rows), static_cast<uint64_t>(c_.columns), count, bytes(c_.pitch), bytes(gemm_.c.stride)};
+    const auto bytes = [&](int64_t elements) -> uint64_t { return elements * d_.element->bytes; };
+    return {address, bytes(d_.rows), static_cast<uint64_t>(d_.columns), count, bytes(d_.pitch), bytes(output().stride)};
   }
 
   // Ends at the first stray pointer, which the product itself reports.
@@ -148,8 +165,10 @@ class Product {
       for (int64_t index = 0; index < gemm_.batch && c_.bytes() > 0; ++index) {
         locate("A", a_, gemm_.a, index);
         locate("B", b_, gemm_.b, index);
-        locate("C", c_, gemm_.c, index);
-        direct_ ? call_blas(alpha_.data(), a_, b_, beta_.data(), c_) : multiply_widened();
+        locate(gemm_.d ? "D" : "C", d_, output(), index);
+        if (reads_c()) locate("C", c_, gemm_.c, index);
+        if (gemm_.bias) locate("the bias", bias_, *gemm_.bias, index);
+        direct_ ? call_blas(alpha_.data(), a_, b_, beta_.data(), d_) : multiply_widened();
       }
     } catch (const OutOfBounds& stray) {
       report_stray(stray);
@@ -157,6 +176,8 @@ class Product {
   }
 
  private:
+  [[nodiscard]] bool reads_c() const { return !direct_ && scalar_.widen(beta_.data()) != 0; }
+
   void take_scalars(const void* alpha, const void* beta) {
     std::memcpy(alpha_.data(), alpha, scalar_.bytes);
     std::memcpy(beta_.data(), beta, scalar_.bytes);
@@ -191,7 +212,8 @@ class Product {
 
   static View widened(const View& view, std::vector<double>& into) {
     into.resize(view.rows * view.columns);
-    for (size_t index = 0; index < into.size(); ++index) into[index] = view.element->widen(view.at(index));
+    if (view.data != nullptr)
+      view.for_each([&](size_t index, int64_t, std::byte* at) { into[index] = view.element->widen(at); });
     return {nullptr, view.rows, view.columns, std::max<int64_t>(view.rows, 1),
             reinterpret_cast<std::byte*>(into.data())};
   }
@@ -203,7 +225,11 @@ class Product {
     const double alpha = scalar_.widen(alpha_.data());
     const double beta = scalar_.widen(beta_.data());
     call_blas(&alpha, widened(a_, a), widened(b_, b), &beta, widened(c_, c));
-    for (size_t index = 0; index < c.size(); ++index) c_.element->narrow(c_.at(index), c[index]);
+    std::vector<double> bias;
+    widened(bias_, bias);
+    d_.for_each([&](size_t index, int64_t row, std::byte* at) {
+      d_.element->narrow(at, activated(gemm_.bias ? c[index] + bias[row] : c[index], gemm_.activation));
+    });
   }
 
   void report_stray(const OutOfBounds& stray) const {
@@ -220,6 +246,8 @@ class Product {
   View a_;
   View b_;
   View c_;
+  View d_;
+  View bias_;
   const Element& scalar_;
   bool direct_ = false;
   Routine routine_ = nullptr;
@@ -230,10 +258,12 @@ class Product {
 
 }  // namespace
 
+uint64_t bytes_of(cudaDataType type) { return element_of(type).bytes; }
+
 device::Computation plan(device::Context& context, const Gemm& gemm) {
   const Product product(context, gemm);
   if (gemm.indirect) return {{.run = product, .find_targets = [product] { return product.indirect_results(); }}};
-  const device::Box result = product.result(to_address(gemm.c.start), gemm.batch);
+  const device::Box result = product.result(to_address(product.output().start), gemm.batch);
   if (result.width == 0 || result.rows() == 0) return {{.run = product}};
   const uint64_t span = result.row(result.rows() - 1) + result.width - result.address;
   return {{.run = product, .writes = {result.address, span}, .to = result}};

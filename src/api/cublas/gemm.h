@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "api/toolkit.h"
 #include "device/command.h"
@@ -14,6 +15,7 @@ namespace gridlock::api {
 
 struct Gemm {
   enum class Operation : uint8_t { kPlain, kTransposed, kConjugated };  // as cublasOperation_t
+  enum class Activation : uint8_t { kNone, kRelu, kGelu };
 
   struct Matrix {
     const void* start = nullptr;
@@ -36,7 +38,15 @@ struct Gemm {
   const void* beta = nullptr;
   cudaDataType scalar = CUDA_R_32F;
   bool scalars_on_device = false;
+
+  // cuBLASLt's additions: D = activation(alpha op(A) op(B) + beta C + bias).
+  std::optional<Matrix> d;     // nothing: the result replaces C
+  std::optional<Matrix> bias;  // one column
+  Activation activation = Activation::kNone;
 };
+
+// Throws Unsupported for a type that no GEMM has.
+uint64_t bytes_of(cudaDataType type);
 
 // Refuses sizes that BLAS would, and throws Unsupported for types that it lacks or if there is no BLAS.
 device::Computation plan(device::Context& context, const Gemm& gemm);
