@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import kernels, library, overheads
+from . import frameworks, kernels, library, overheads
 from .binaries import BENCH, BenchError
 from .session import Session
 
-SECTIONS = {"kernels": kernels.run, "library": library.run, "overheads": overheads.run}
+SECTIONS = {"kernels": kernels.run, "library": library.run, "overheads": overheads.run, "frameworks": frameworks.run}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,7 +38,13 @@ def groups() -> dict[str, list[str]]:
     """The measurements that each section and suite stands for."""
     suites = kernels.suites()
     every_kernel = [kernel for suite in suites.values() for kernel in suite]
-    return {"kernels": every_kernel, **suites, "library": list(library.CASES), "overheads": list(overheads.MEASURES)}
+    return {
+        "kernels": every_kernel,
+        **suites,
+        "library": list(library.CASES),
+        "overheads": list(overheads.MEASURES),
+        "frameworks": list(frameworks.FRAMEWORKS),
+    }
 
 
 def choose(names: list[str]) -> dict[str, list[str]]:

@@ -97,4 +97,8 @@ bool has_work(const Elf& cubin, std::string_view kernel) {
   return !records.empty() && !exits_at_once;
 }
 
+uint64_t code_bytes(const Elf& cubin, std::string_view kernel) {
+  return cubin.contents(".text." + std::string(kernel)).size();
+}
+
 }  // namespace gridlock::binary

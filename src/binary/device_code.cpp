@@ -1,5 +1,6 @@
 #include "binary/device_code.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,6 +17,10 @@ namespace {
 
 // Above this, ptxas is asked about one kernel at a time: a program launches few of a large module's kernels.
 constexpr size_t kLargeModuleBytes = 256 << 10;
+// Sixty-four instructions: more than a call of printf or assert takes.
+constexpr uint64_t kLongestComplaintBytes = 1024;
+
+constexpr const char* kProgram = "the program";
 
 bool is_cubin(const Entry& entry) { return entry.kind == Entry::Kind::kCubin; }
 
@@ -68,15 +73,25 @@ std::vector<Choice> best_ptx(const Image& image, unsigned sm) {
   return choices;
 }
 
+// "libtorch_cuda.so", if the image is part of a library.
+std::string owner_of(const Image& image) {
+  Dl_info object{};
+  const bool is_loaded = !image.fatbin.empty() && dladdr(image.fatbin.front().payload.data(), &object) != 0;
+  const std::string name = is_loaded ? std::filesystem::path(object.dli_fname).filename() : "";
+  return name.find(".so") != std::string::npos ? name : kProgram;
+}
+
 [[noreturn]] void fail_without_ptx(const Image& image) {
   std::set<Target> targets;
   for (const Entry& entry : image.fatbin) targets.insert(entry.target);
   std::string names;
   for (const Target target : targets) names += (names.empty() ? " for " : ", ") + target.name();
-  throw InputError(
-      fmt::format("the program has machine code{} but no PTX that this GPU can run, and gridlock runs PTX. Build it "
-                  "with nvcc -arch=sm_{}, which keeps the PTX, or add -lineinfo; with clang, --cuda-include-ptx=all",
-                  names, targets.empty() ? 90 : targets.begin()->sm));
+  const std::string owner = owner_of(image);
+  throw InputError(fmt::format(
+      "{} has machine code{} but no PTX that this GPU can run, and gridlock runs PTX. {}Build it "
+      "with nvcc -arch=sm_{}, which keeps the PTX, or add -lineinfo; with clang, --cuda-include-ptx=all",
+      owner, names, owner != kProgram ? "Only its kernels are lost: its copies, and other kernels, work. " : "",
+      targets.empty() ? 90 : targets.begin()->sm));
 }
 
 // The cubin that the driver would load.
@@ -179,13 +194,17 @@ const Resources& DeviceCode::resources(std::string_view symbol) {
   return kernel->second;
 }
 
-void DeviceCode::require_empty_machine_code(std::string_view symbol) {
-  const Entry* cubin = cubin_for(image_.fatbin, options_.sm);
-  if (cubin == nullptr || cubin->target == ptx().target || !has_work(Elf(cubin->contents()), symbol)) return;
+void DeviceCode::require_stub_in_machine_code(std::string_view symbol, bool complains) {
+  const Entry* entry = cubin_for(image_.fatbin, options_.sm);
+  if (entry == nullptr || entry->target == ptx().target) return;
+  const std::string bytes = entry->contents();
+  const Elf cubin(bytes);
+  if (complains ? code_bytes(cubin, symbol) <= kLongestComplaintBytes : !has_work(cubin, symbol)) return;
   throw Unsupported(fmt::format(
-      "{0} has machine code for {1}, but is empty in the program's PTX, which is for {2}, and gridlock runs PTX. Build "
-      "it with nvcc -arch={1}, or add -lineinfo",
-      demangle(symbol), cubin->target.name(), ptx().target.name()));
+      "{0} has machine code for {1}, but {3} in the PTX of {4}, which is for {2}, and gridlock runs PTX. Build it with "
+      "nvcc -arch={1}, or add -lineinfo",
+      demangle(symbol), entry->target.name(), ptx().target.name(), complains ? "only reports an error" : "is empty",
+      owner_of(image_)));
 }
 
 bool has_ptx(const Image& image) { return !best_ptx(image, 0).empty(); }

@@ -36,8 +36,9 @@ class DeviceCode {
   const ResourceTable& kernels();
   // Throws InputError if there is no such kernel.
   const Resources& resources(std::string_view symbol);
-  // For a kernel that is empty in the PTX. Throws Unsupported if the GPU would run machine code that is not.
-  void require_empty_machine_code(std::string_view symbol);
+  // For a kernel that in the PTX is empty, or only `complains`. Throws Unsupported if the GPU would run machine code
+  // that does more.
+  void require_stub_in_machine_code(std::string_view symbol, bool complains);
 
  private:
   // The table holds at least `wanted` or, if that is empty, every kernel.

@@ -115,7 +115,7 @@ Kernel::Code& Kernel::code(TenantId tenant, const gpu::LaunchShape& shape, uint3
 Kernel::Code Kernel::compile(TenantId tenant, const gpu::LaunchShape& shape, uint32_t stack_limit) {
   auto program = std::make_shared<engine::Program>(
       context_.code_cache(), engine::Program::Origin{.source = definition_.source,
-                                                     .symbol = definition_.symbol,
+                                                     .symbol = std::string(function().name),
                                                      .name = definition_.name,
                                                      .block_size = shape.block,
                                                      .blocks = shape.grid.volume(),

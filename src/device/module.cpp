@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "binary/kernel_body.h"
 #include "binary/symbols.h"
 #include "device/context.h"
-#include "ptx/emptiness.h"
 
 namespace gridlock::device {
 namespace {
@@ -43,7 +43,7 @@ Kernel& Module::kernel(std::string_view symbol) {
   Kernel::Definition definition = blaming(name, [&] {
     const ptx::Function* function = program().find_kernel(symbol);
     require(function != nullptr, Refusal::kInvalidKernel);
-    if (ptx::does_nothing(program(), *function)) code_.require_empty_machine_code(symbol);
+    function = &binary::body_of(code_, program(), *function);
     if (!source_) source_ = std::make_shared<const cache::Source>(code_.ptx().modules);
     return Kernel::Definition{.function = function,
                               .source = source_,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "gpu/identity.h"
 #include "support/text.h"
 
 namespace gridlock::device {
@@ -18,7 +19,10 @@ constexpr unsigned kMostConnections = 32;
 unsigned count_visible(std::string_view list, unsigned devices) {
   std::set<unsigned> seen;
   for (const std::string_view entry : pieces_of(list, ',')) {
-    const std::optional<unsigned> index = whole_number<unsigned>(trimmed(entry));
+    std::optional<unsigned> index = whole_number<unsigned>(trimmed(entry));
+    for (unsigned device = 0; device < devices; ++device) {
+      if (trimmed(entry) == gpu::uuid_text(device)) index = device;
+    }
     if (!index || *index >= devices) break;
     if (!seen.insert(*index).second) return 0;
   }

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "binary/symbols.h"
+#include "device/host_operation.h"
 #include "support/wording.h"
 
 namespace gridlock::hang {
@@ -57,6 +60,8 @@ HoldWording wording_of(Hold hold) {
   }
 }
 
+bool waits_unlike_gpu(const device::BlockedCall* call) { return call->call.name == device::kHostOperation; }
+
 }  // namespace
 
 std::vector<report::Fact> describe_blocked_calls(device::Context& context) {
@@ -64,6 +69,11 @@ std::vector<report::Fact> describe_blocked_calls(device::Context& context) {
   std::vector<report::Fact> facts;
   const auto& blocked = context.host_threads().blocked();
   for (const device::BlockedCall* call : std::span(blocked).first(std::min(kMostShown, blocked.size()))) {
+    if (waits_unlike_gpu(call)) {
+      facts.push_back({"host", fmt::format("blocked in {}, which runs on the host once the work before it is done",
+                                           call->call.name)});
+      continue;
+    }
     const binary::HostPlace place = binary::host_place(call->call.site);
     facts.push_back(
         {"host", fmt::format("blocked in {} {} {}{}", call->call.name, place.where.file.empty() ? "in" : "at",
@@ -72,6 +82,24 @@ std::vector<report::Fact> describe_blocked_calls(device::Context& context) {
   if (blocked.size() > kMostShown)
     facts.push_back({"host", counted(blocked.size() - kMostShown, "more thread") + " blocked in CUDA calls"});
   return facts;
+}
+
+void allow_for_host_operations(report::Finding& finding, device::Context& context) {
+  if (std::ranges::none_of(context.host_threads().blocked(), waits_unlike_gpu)) return;
+  if (finding.cause == report::Cause::kResidency) {
+    finding.facts.push_back({"assumed",
+                             "that the host, which on a GPU would go on past that operation, does not release the "
+                             "kernel from another stream."});
+    return;
+  }
+  finding.cause = report::Cause::kUnsupported;
+  finding.message = fmt::format(
+      "{} waits, and a PyTorch operation is queued behind it. This build of PyTorch has no PTX, so the host must wait "
+      "to run that operation, where on a GPU it would go on and might release the kernel",
+      finding.kernel);
+  finding.help = {
+      "if nothing is meant to release it, call torch.cuda.synchronize() after its launch, and gridlock can prove the "
+      "hang. Otherwise use a build of PyTorch that has PTX."};
 }
 
 void explain_held_work(report::Finding& finding, const Experiments::Reordering& held) {

@@ -17,6 +17,9 @@
 #include "support/signals.h"
 #include "support/text.h"
 
+// Null unless the program is Python.
+extern "C" __attribute__((weak, visibility("default"))) int Py_IsInitialized();
+
 namespace gridlock::hang {
 namespace {
 
@@ -29,6 +32,11 @@ constexpr auto kGrace = 500ms;
 // and a plain sleep, or a timed wait, of no more than these seconds is waited out.
 constexpr time_t kLongestSleepWaitedOut = 10;
 constexpr time_t kLongestWaitWaitedOut = 2;
+
+// Python makes a delayed action (threading.Timer) with a timed wait.
+time_t longest_wait_waited_out() {
+  return &Py_IsInitialized != nullptr ? kLongestSleepWaitedOut : kLongestWaitWaitedOut;
+}
 
 std::string task_file(pid_t id, std::string_view name) {
   return try_read_file(fmt::format("/proc/self/task/{}/{}", id, name)).value_or("");
@@ -66,7 +74,7 @@ struct Sleep {
     const clockid_t futex_clock = (arguments[1] & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
     timespec now{};
     if (absolute) clock_gettime(on_futex ? futex_clock : static_cast<clockid_t>(arguments[0]), &now);
-    return end.tv_sec - now.tv_sec <= (on_futex ? kLongestWaitWaitedOut : kLongestSleepWaitedOut);
+    return end.tv_sec - now.tv_sec <= (on_futex ? longest_wait_waited_out() : kLongestSleepWaitedOut);
   }
 };
 
@@ -90,7 +98,7 @@ bool has_alarm_handler_due() {
 HostWatch::Verdict HostWatch::judge(pid_t id, bool host_visible) {
   const Clock::time_point now = Clock::now();
   const uint64_t cpu = cpu_nanoseconds(id);
-  Thread& thread = threads_.try_emplace(id, Thread{now, now, cpu, cpu}).first->second;
+  Thread& thread = threads_.try_emplace(id, Thread{now, now, now, cpu, cpu}).first->second;
   if (std::exchange(thread.cpu_nanoseconds, cpu) != cpu) thread.last_ran = now;
   const Sleep sleep(id);
   if (sleep.number < 0 || sleep.arguments[0] == reinterpret_cast<uint64_t>(engine_mutex)) return Verdict::kMayAct;
@@ -100,7 +108,8 @@ HostWatch::Verdict HostWatch::judge(pid_t id, bool host_visible) {
   const Clock::duration watched = now - thread.first_seen;
   const bool works = std::chrono::nanoseconds(cpu - thread.first_cpu_nanoseconds) > watched / 20;
   const bool has_woken = thread.last_ran != thread.first_seen;
-  return watched < kGrace || works || (!has_woken && sleep.ends_soon()) ? Verdict::kMayAct : Verdict::kAssumedIdle;
+  if (!has_woken && sleep.ends_soon()) thread.grace_from = now;
+  return now - thread.grace_from < kGrace || works ? Verdict::kMayAct : Verdict::kAssumedIdle;
 }
 
 HostWatch::Opinion HostWatch::opinion(bool host_visible) {

@@ -33,6 +33,7 @@ class HostWatch {
   struct Thread {
     Clock::time_point first_seen;
     Clock::time_point last_ran;
+    Clock::time_point grace_from;  // the end of its first sleep, if that was waited out
     uint64_t first_cpu_nanoseconds = 0;
     uint64_t cpu_nanoseconds = 0;
   };

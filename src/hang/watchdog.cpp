@@ -122,6 +122,7 @@ void Watchdog::look_for_hang(engine::Lock& lock) {
         {"assumed", fmt::format("that no sleeping host thread that has never called CUDA starts to; there {} {}.",
                                 opinion.assumed_idle == 1 ? "is" : "are", opinion.assumed_idle)});
   }
+  if (!beyond_help) allow_for_host_operations(finding, context_);
   context_.sink().finding(finding);
   end_();
 }

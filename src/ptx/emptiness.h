@@ -1,10 +1,18 @@
 #pragma once
 
+#include <cstdint>
+
 #include "ptx/program.h"
 
 namespace gridlock::ptx {
 
-// Whether the kernel only returns, as one does whose source is all under an #if for another architecture.
-bool does_nothing(const Program& program, const Function& kernel);
+// What is left of a kernel whose source is all under an #if for another architecture.
+enum class Stub : uint8_t {
+  kNone,
+  kEmpty,
+  kComplains,  // it only prints, asserts or traps
+};
+
+Stub stub_of(const Program& program, const Function& kernel);
 
 }  // namespace gridlock::ptx

@@ -4,11 +4,11 @@
 #include <unordered_map>
 
 #include "binary/device_code.h"
+#include "binary/kernel_body.h"
 #include "binary/symbols.h"
 #include "isa/table.h"
 #include "lower/externals.h"
 #include "lower/lower.h"
-#include "ptx/emptiness.h"
 #include "ptx/reach.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -43,7 +43,7 @@ void check_statement(const ptx::Program& program, const ptx::Function& function,
 void check_kernel(Needs& needs, binary::DeviceCode& code, const ptx::Program& program, const ptx::Function& kernel) {
   const std::string name = binary::demangle(kernel.name);
   attempt(needs, name, [&] {
-    if (ptx::does_nothing(program, kernel)) code.require_empty_machine_code(kernel.name);
+    if (&binary::body_of(code, program, kernel) != &kernel) return;
     bool all_known = true;
     const ptx::Reach reach(program, kernel);
     for (const ptx::ReachedFunction& reached : reach.functions()) {

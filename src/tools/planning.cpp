@@ -1,6 +1,5 @@
 #include "tools/planning.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sched.h>
 #include <unistd.h>
@@ -16,7 +15,7 @@
 #include "support/text.h"
 #include "takeover/linkage.h"
 #include "tools/cuda_source.h"
-#include "tools/frameworks.h"
+#include "tools/environment.h"
 #include "tools/installation.h"
 
 namespace gridlock::tools {
@@ -25,6 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path find_executable(const std::string& name) {
+  if (name == "nvidia-smi") return library_folder() / "bin" / name;  // first on the PATH that the program gets
   if (auto found = find_program(name)) return *found;
   const bool is_path = name.find('/') != std::string::npos;
   std::error_code unreadable;
@@ -56,32 +56,6 @@ void check_executable(const fs::path& path) {
   }
 }
 
-// The loader's lists have no way to quote some characters, so a folder that has them is named by a descriptor.
-fs::path listable(const fs::path& library) {
-  if (!fs::exists(library)) {
-    throw InputError(fmt::format("{} is missing; build or install gridlock again", library.string()));
-  }
-  if (library.native().find_first_of(" :;$") == std::string::npos) return library;
-  static const Descriptor folder(open(library_folder().c_str(), O_PATH | O_CLOEXEC));
-  return folder.path() / library.lexically_relative(library_folder());
-}
-
-std::string list_variable(const char* name, std::string_view before, std::string_view after) {
-  const char* given = std::getenv(name);
-  std::vector<std::string_view> parts{before, given != nullptr ? given : "", after};
-  std::erase(parts, "");
-  return fmt::format("{}={}", name, fmt::join(parts, ":"));
-}
-
-// A preloaded driver is the one that programs get by its full name. The paths are for libcuda.so, and for -lcuda.
-std::vector<std::string> loader_variables() {
-  const std::string runtime = listable(runtime_library());
-  const fs::path driver = listable(driver_library());
-  return {list_variable("LD_PRELOAD", "", runtime + ":" + driver.string()),
-          list_variable("LD_LIBRARY_PATH", driver.parent_path().native(), ""),
-          list_variable("LIBRARY_PATH", "", driver.parent_path().native())};
-}
-
 std::vector<std::string> variables_for(const ProgramOptions& options, const gpu::Gpu& gpu) {
   const session::Settings settings{.gpu = gpu::to_toml(gpu),
                                    .devices = options.devices,
@@ -90,8 +64,7 @@ std::vector<std::string> variables_for(const ProgramOptions& options, const gpu:
                                    .cache = cache_folder(),
                                    .compiler = compiler_helper()};
   std::vector<std::string> variables = settings.to_environment();
-  std::ranges::move(loader_variables(), std::back_inserter(variables));
-  std::ranges::move(framework_variables(!options.checks.empty()), std::back_inserter(variables));
+  std::ranges::move(program_environment(!options.checks.empty()), std::back_inserter(variables));
   return variables;
 }
 

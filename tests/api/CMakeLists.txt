@@ -20,3 +20,9 @@ gridlock_run_test("api/cuBLAS writes only its batch" programs multiplies
 gridlock_run_test("api/the rest of cuBLAS is refused" programs multiplies "--run=-- scale => unsupported"
                   "--says=cublasSscal_v2 is not implemented")
 gridlock_run_test("api/CUDA 12's forms" programs cuda12 "--run==> pass")
+
+gridlock_nvcc(stubs stubs.cu -gencode=arch=compute_120,code=compute_120 -gencode=arch=compute_90,code=sm_90)
+add_custom_target(stub_programs ALL DEPENDS stubs)
+gridlock_run_test("api/a stub runs as its twin" programs stubs "--run==> pass")
+gridlock_run_test("api/a stub that complains is unsupported" programs stubs "--run=-- complains => unsupported"
+                  "--says=only reports an error in the PTX")

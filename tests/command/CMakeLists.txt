@@ -9,3 +9,6 @@ endforeach()
 add_test(NAME command/Builds COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/builds_test.py)
 set_tests_properties(command/Builds PROPERTIES LABELS command TIMEOUT 120
                      ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};NVCC=${GRIDLOCK_NVCC}")
+add_test(NAME command/Management COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/management_test.py)
+set_tests_properties(command/Management PROPERTIES LABELS command TIMEOUT 120
+                     ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};NVCC=${GRIDLOCK_NVCC}")

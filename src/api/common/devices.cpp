@@ -4,6 +4,7 @@
 
 #include "device/capture.h"
 #include "gpu/attributes.h"
+#include "gpu/identity.h"
 
 namespace gridlock::api {
 namespace {
@@ -23,7 +24,7 @@ void copy_text(std::string_view text, std::span<char> into) { into[text.copy(int
 cudaDeviceProp properties_of(const gpu::Gpu& gpu, unsigned device) {
   cudaDeviceProp properties{};
   copy_text(gpu::device_name(gpu), properties.name);
-  copy_text(fmt::format("gridlock-{:06}", device), properties.uuid.bytes);
+  copy_text(gpu::uuid(device), properties.uuid.bytes);
   properties.totalGlobalMem = gpu.memory_bytes;
   properties.unifiedFunctionPointers = attribute_of(gpu, device, kUnifiedFunctionPointers);
 #define PROPERTY(field, attribute) properties.field = attribute_of(gpu, device, cudaDevAttr##attribute);

@@ -6,14 +6,10 @@
 
 #include "api/common/devices.h"
 #include "gpu/attributes.h"
+#include "gpu/identity.h"
 
 namespace gridlock::api {
 namespace {
-
-std::string pci_address(const gpu::Gpu& gpu, unsigned device) {
-  return fmt::format("{:04X}:{:02X}:{:02X}.0", attribute_of(gpu, device, cudaDevAttrPciDomainId),
-                     attribute_of(gpu, device, cudaDevAttrPciBusId), attribute_of(gpu, device, cudaDevAttrPciDeviceId));
-}
 
 cudaError_t store_version(int* version) {
   store_if_wanted(version, CUDART_VERSION);
@@ -47,7 +43,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
   return fault_proof_call([&](Call& call) {
     require(text != nullptr && length > 0);
-    copy_text(pci_address(call.context.gpu(), call.device(device)), std::span(text, length));
+    copy_text(gpu::pci_address(call.context.gpu(), call.device(device)).text(), std::span(text, length));
   });
 }
 
@@ -55,13 +51,9 @@ cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
   return fault_proof_call([&](Call& call) {
     require(text != nullptr);
     for (unsigned index = 0; index < call.context.options().devices; ++index) {
-      const std::string whole = pci_address(call.context.gpu(), index);
-      // The domain and the function may each be left out.
-      for (const std::string& form : {whole, whole.substr(5), whole.substr(0, whole.size() - 2)}) {
-        if (strcasecmp(form.c_str(), text) != 0) continue;
-        required(device) = index;
-        return;
-      }
+      if (!gpu::pci_address(call.context.gpu(), index).is_named_by(text)) continue;
+      required(device) = index;
+      return;
     }
     throw device::Refused(Refusal::kInvalidDevice);
   });

@@ -1,0 +1,61 @@
+"""Reaches the memory of CUDA tensors from the host, through gridlock's library."""
+
+import ctypes
+from typing import Any
+
+import torch
+
+_library = ctypes.CDLL(None)
+_library.gridlockAwaitTurn.argtypes = [ctypes.c_void_p, ctypes.c_char_p]
+_library.gridlockHostAddress.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_void_p)]
+_library.gridlockNoteWrite.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t]
+_library.cudaGetErrorString.restype = ctypes.c_char_p
+
+
+def _check(status: int) -> None:
+    if status != 0:
+        raise RuntimeError(f"CUDA error: {_library.cudaGetErrorString(status).decode()}")
+
+
+def _stream(device: torch.device) -> Any:
+    return torch._C._cuda_getCurrentRawStream(device.index)
+
+
+def _span(tensor: torch.Tensor) -> int:
+    """The bytes from its first element to the end of its last."""
+    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    return int((last + 1) * tensor.element_size())
+
+
+def await_turn(device: torch.device, operation: str) -> None:
+    """Returns when a kernel that was launched now would start."""
+    _check(_library.gridlockAwaitTurn(_stream(device), operation.encode()))
+
+
+def host_view(tensor: torch.Tensor) -> torch.Tensor:
+    """A CPU tensor over the same bytes. It does not keep them alive."""
+    if tensor.numel() == 0:
+        return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="cpu")
+    address, span = ctypes.c_void_p(), _span(tensor)
+    _check(_library.gridlockHostAddress(_address(tensor), span, address))
+    storage = torch._C._construct_storage_from_data_pointer(address.value, torch.device("cpu"), span)
+    view = torch.empty(0, dtype=tensor.dtype, device="cpu").set_(storage, 0, tensor.shape, tensor.stride())
+    torch._C._set_conj(view, tensor.is_conj())
+    torch._C._set_neg(view, tensor.is_neg())
+    return view
+
+
+def _address(tensor: torch.Tensor) -> int:
+    return int(tensor.data_ptr())
+
+
+def note_write(tensor: torch.Tensor) -> None:
+    """Tells the checks that the tensor has been written through its view."""
+    if tensor.numel() > 0:
+        _check(_library.gridlockNoteWrite(_stream(tensor.device), _address(tensor), _span(tensor)))
+
+
+def fill(tensor: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    host_view(tensor).copy_(values)
+    note_write(tensor)
+    return tensor

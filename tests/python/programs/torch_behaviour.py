@@ -1,0 +1,61 @@
+"""What PyTorch's CUDA tensors do beyond arithmetic. The argument chooses one."""
+
+import sys
+
+import pytest
+import torch
+
+
+def random_numbers():
+    def draw():
+        return torch.cat([torch.randn(5000, device="cuda"), torch.dropout(torch.ones(100, device="cuda"), 0.5, True)])
+
+    torch.manual_seed(1)
+    on_cpu = torch.get_rng_state()
+    first, second = draw(), draw()
+    torch.cuda.manual_seed(1)
+    assert torch.equal(first, draw()) and not torch.equal(first, second)
+    assert torch.equal(on_cpu, torch.get_rng_state())
+    assert abs(first[:5000].std().item() - 1) < 0.05 and set(first[5000:].tolist()) == {0, 2}
+
+
+def views_and_outputs():
+    def steps(device):
+        matrix = torch.arange(12.0, device=device).view(3, 4)
+        assert matrix[:, 1].mul_(10).data_ptr() == matrix.data_ptr() + 4
+        matrix[1:, ::2] = torch.tensor([-1.0, -2.0], dtype=torch.float64)
+        matrix[[0], [3]] = 7
+        grown = torch.add(matrix, 1, out=torch.empty(0, device=device))
+        conjugated = torch.complex(matrix, grown).conj()
+        return matrix.t().cpu(), grown.cpu(), conjugated.clone().cpu(), matrix[:0].sum().cpu(), matrix[matrix > 5].cpu()
+
+    torch.testing.assert_close(steps("cuda"), steps("cpu"))
+
+
+def mixed_devices():
+    assert (torch.ones(2, device="cuda") + torch.tensor(2)).tolist() == [3, 3]
+    with pytest.raises(RuntimeError, match="same device"):
+        torch.ones(2, device="cuda") + torch.ones(2)
+
+
+def mixed_precision():
+    def gradient(device):
+        weights = torch.linspace(-1, 1, 64).view(8, 8).to(device).requires_grad_()
+        with torch.autocast("cuda", enabled=device == "cuda"):
+            scores = (weights @ weights).log_softmax(1)
+        torch.rms_norm(scores, [8])[:, 0].sum().backward()
+        return weights.grad.cpu()
+
+    torch.testing.assert_close(gradient("cuda"), gradient("cpu"), rtol=2e-2, atol=2e-3)
+
+
+def graph():
+    counter, captured = torch.zeros(1, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(captured):
+        counter += 1
+    captured.replay()
+    captured.replay()
+    assert counter.item() == 2
+
+
+globals()[sys.argv[1]]()
