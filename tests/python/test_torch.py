@@ -37,9 +37,11 @@ def test_checks_find_nothing_in_training(gridlock):
     gridlock("torch_training.py", "mlp", options=["--check", "races,uninit"]).expect("pass")
 
 
-@pytest.mark.parametrize("behaviour", ["random_numbers", "views_and_outputs", "mixed_devices", "mixed_precision"])
+@pytest.mark.parametrize(
+    "behaviour", ["random_numbers", "views_and_outputs", "mixed_devices", "mixed_precision", "second_gpu"]
+)
 def test_behaviour(gridlock, behaviour):
-    gridlock("torch_behaviour.py", behaviour).expect("pass")
+    gridlock("torch_behaviour.py", behaviour, options=["--devices", "2"]).expect("pass")
 
 
 @pytest.mark.skipif(ships_ptx, reason="this build has PTX")

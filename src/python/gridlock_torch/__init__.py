@@ -23,6 +23,8 @@ def load() -> None:
 
 
 def move_operations_to_host() -> None:
+    if torch.__version__ < "2.8":  # its kernels cannot be replaced, and are reported as unsupported
+        return
     from . import registration
 
     registration.register()

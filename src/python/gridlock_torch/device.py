@@ -17,8 +17,9 @@ def _check(status: int) -> None:
         raise RuntimeError(f"CUDA error: {_library.cudaGetErrorString(status).decode()}")
 
 
-def _stream(device: torch.device) -> Any:
-    return torch._C._cuda_getCurrentRawStream(device.index)
+def _call_in_stream(device: torch.device, function: Any, *arguments: Any) -> None:
+    with torch.cuda._DeviceGuard(device.index):  # the default stream is that of the current device
+        _check(function(torch._C._cuda_getCurrentRawStream(device.index), *arguments))
 
 
 def _span(tensor: torch.Tensor) -> int:
@@ -29,7 +30,7 @@ def _span(tensor: torch.Tensor) -> int:
 
 def await_turn(device: torch.device, operation: str) -> None:
     """Returns when a kernel that was launched now would start."""
-    _check(_library.gridlockAwaitTurn(_stream(device), operation.encode()))
+    _call_in_stream(device, _library.gridlockAwaitTurn, operation.encode())
 
 
 def host_view(tensor: torch.Tensor) -> torch.Tensor:
@@ -37,7 +38,7 @@ def host_view(tensor: torch.Tensor) -> torch.Tensor:
     if tensor.numel() == 0:
         return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="cpu")
     address, span = ctypes.c_void_p(), _span(tensor)
-    _check(_library.gridlockHostAddress(_address(tensor), span, address))
+    _check(_library.gridlockHostAddress(tensor.data_ptr(), span, address))
     storage = torch._C._construct_storage_from_data_pointer(address.value, torch.device("cpu"), span)
     view = torch.empty(0, dtype=tensor.dtype, device="cpu").set_(storage, 0, tensor.shape, tensor.stride())
     torch._C._set_conj(view, tensor.is_conj())
@@ -45,14 +46,10 @@ def host_view(tensor: torch.Tensor) -> torch.Tensor:
     return view
 
 
-def _address(tensor: torch.Tensor) -> int:
-    return int(tensor.data_ptr())
-
-
 def note_write(tensor: torch.Tensor) -> None:
     """Tells the checks that the tensor has been written through its view."""
     if tensor.numel() > 0:
-        _check(_library.gridlockNoteWrite(_stream(tensor.device), _address(tensor), _span(tensor)))
+        _call_in_stream(tensor.device, _library.gridlockNoteWrite, tensor.data_ptr(), _span(tensor))
 
 
 def fill(tensor: torch.Tensor, values: torch.Tensor) -> torch.Tensor:

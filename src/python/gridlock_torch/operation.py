@@ -54,7 +54,8 @@ class Operation:
     def __call__(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         given = dict(zip(self.argument_names, positional, strict=False)) | keywords
         gpu = self.device_of(given)
-        device.await_turn(gpu, self.name)
+        for involved in {gpu, *(tensor.device for tensor in tensors_in(list(given.values())) if tensor.is_cuda)}:
+            device.await_turn(involved, self.name)
         originals: dict[int, torch.Tensor] = {}
         on_host = {name: self.to_host(name, value, originals) for name, value in given.items()}
         generator = given.get("generator") or torch.cuda.default_generators[gpu.index]
@@ -105,4 +106,6 @@ class Operation:
     def to_device(tensor: torch.Tensor, gpu: torch.device, originals: dict[int, torch.Tensor]) -> torch.Tensor:
         if id(tensor) in originals:
             return originals[id(tensor)]
+        if tensor.layout != torch.strided:
+            return tensor.to(gpu)
         return device.fill(torch.empty_like(tensor, device=gpu), tensor)

@@ -45,9 +45,12 @@ def operation_named(name: str) -> Operation:
 
 
 def run_on_host(name: str, /, *positional: Any, **keywords: Any) -> Any:
-    if name in DECOMPOSED:
-        return decomposition_table[overload_named(name)](*positional, **keywords)
-    return operation_named(name)(positional, keywords)
+    try:
+        return operation_named(name)(positional, keywords)
+    except RuntimeError:
+        if name not in DECOMPOSED:
+            raise
+    return decomposition_table[overload_named(name)](*positional, **keywords)
 
 
 def is_plain_copy(target: torch.Tensor, source: Any) -> bool:

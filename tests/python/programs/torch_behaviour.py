@@ -49,6 +49,13 @@ def mixed_precision():
     torch.testing.assert_close(gradient("cuda"), gradient("cpu"), rtol=2e-2, atol=2e-3)
 
 
+def second_gpu():
+    first = torch.ones(1500, 1500, device="cuda:0")
+    second = first.to("cuda:1")
+    product = second @ second  # still running when the next operations are issued
+    assert torch.empty_like(first, dtype=torch.float64).copy_(product + 1).min().item() == 1501
+
+
 def graph():
     counter, captured = torch.zeros(1, device="cuda"), torch.cuda.CUDAGraph()
     with torch.cuda.graph(captured):
