@@ -1,5 +1,6 @@
 #include "checks/leaks.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <map>
@@ -23,6 +24,14 @@ std::pair<std::string_view, std::string_view> words_for(Kind kind) {
   if (kind == Kind::kMapped) return {"mapped memory", "cuMemUnmap"};
   if (kind == Kind::kPinned) return {"pinned memory", "cudaFreeHost"};
   return {kind == Kind::kManaged ? "managed memory" : "device memory", "cudaFree"};
+}
+
+// PyTorch keeps its workspaces and its cache of pinned memory to the end, and its users cannot free them.
+bool is_kept_by_framework(const void* call_site) {
+  Dl_info object{};
+  if (dladdr(call_site, &object) == 0) return false;
+  const std::string_view path = object.dli_fname;
+  return path.ends_with("/libc10_cuda.so") || path.ends_with("/libtorch_cuda.so");
 }
 
 report::Finding describe(const void* call_site, Kind kind, Leak leak) {
@@ -49,7 +58,9 @@ void Leaks::report_live(std::optional<device::TenantId> tenant) const {
     ++leak.count;
     leak.bytes += allocation.bytes;
   }
-  for (const auto& [origin, leak] : leaks) sink_.finding(describe(origin.first, origin.second, leak));
+  for (const auto& [origin, leak] : leaks) {
+    if (!is_kept_by_framework(origin.first)) sink_.finding(describe(origin.first, origin.second, leak));
+  }
 }
 
 }  // namespace gridlock::checks

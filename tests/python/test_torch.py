@@ -28,17 +28,18 @@ def test_other_gpus(gridlock, gpu):
     assert run.stdout.count(": equal") == 9, run.stdout
 
 
-@pytest.mark.parametrize("model", ["mlp", "convolution", "transformer"])
+@pytest.mark.parametrize("model", ["mlp", "convolution", "recurrent", "transformer"])
 def test_training_follows_the_cpus(gridlock, model):
     gridlock("torch_training.py", model).expect("pass")
 
 
 def test_checks_find_nothing_in_training(gridlock):
-    gridlock("torch_training.py", "mlp", options=["--check", "races,uninit"]).expect("pass")
+    gridlock("torch_training.py", "mlp", options=["--check", "all"]).expect("pass")
 
 
 @pytest.mark.parametrize(
-    "behaviour", ["random_numbers", "views_and_outputs", "mixed_devices", "mixed_precision", "second_gpu"]
+    "behaviour",
+    ["random_numbers", "numbers_as_operands", "views_and_outputs", "mixed_devices", "mixed_precision", "second_gpu"],
 )
 def test_behaviour(gridlock, behaviour):
     gridlock("torch_behaviour.py", behaviour, options=["--devices", "2"]).expect("pass")

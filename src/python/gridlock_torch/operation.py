@@ -49,10 +49,14 @@ class Operation:
         written = [argument for argument in schema.arguments if argument.alias_info and argument.alias_info.is_write]
         self.outputs = [argument.name for argument in written if argument.is_out]
         self.changed = [argument.name for argument in written if not argument.is_out]
+        takes_numbers = torch._C._should_allow_numbers_as_tensors(self.name.removeprefix("aten::"))
+        tensors = [argument.name for argument in schema.arguments if str(argument.type) == "Tensor"]
+        self.must_be_tensors = [] if takes_numbers else tensors
         self.is_random = torch.Tag.nondeterministic_seeded in overload.tags
 
     def __call__(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         given = dict(zip(self.argument_names, positional, strict=False)) | keywords
+        self.restore_tensors(given)
         gpu = self.device_of(given)
         for involved in {gpu, *(tensor.device for tensor in tensors_in(list(given.values())) if tensor.is_cuda)}:
             device.await_turn(involved, self.name)
@@ -64,6 +68,15 @@ class Operation:
             result = self.overload(*values[: len(positional)], **{name: on_host[name] for name in keywords})
         self.write_back(given, on_host)
         return mapped(lambda tensor: self.to_device(tensor, gpu, originals), result)
+
+    def restore_tensors(self, given: dict[str, Any]) -> None:
+        """PyTorch makes a tensor of the 1 in `x & 1`, and hands it to Python as a number again."""
+        for name in self.must_be_tensors:
+            number = given.get(name)
+            if isinstance(number, (int, float, complex)):
+                partner = tensors_in(list(given.values()))[0]
+                exact = torch.tensor(number, dtype=type(number), device="cpu")
+                given[name] = exact.to(torch.result_type(partner, number))
 
     def device_of(self, given: dict[str, Any]) -> torch.device:
         """Refuses tensors on different devices, as the operation's kernel would."""

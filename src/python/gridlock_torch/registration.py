@@ -12,6 +12,7 @@ import torch
 from torch._C._dynamo import eval_frame
 from torch._decomp import decomposition_table
 
+from .cells import CELLS
 from .operation import Operation
 
 # These launch none of PyTorch's kernels: they allocate, make views, copy bytes or call cuBLAS.
@@ -90,3 +91,6 @@ def register() -> None:
         for name in names:
             library.impl(name, functools.partial(run_on_host, name), "CUDA", allow_override=True)
         library.impl("aten::copy_", copy, "CUDA")
+        for name, cell in CELLS.items():
+            library.impl(name, cell, "CUDA")
+            library.impl(name, cell, "AutogradCUDA")

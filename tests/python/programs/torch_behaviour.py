@@ -32,6 +32,14 @@ def views_and_outputs():
     torch.testing.assert_close(steps("cuda"), steps("cpu"))
 
 
+def numbers_as_operands():
+    def steps(device):
+        whole = torch.arange(1, 7, dtype=torch.int8, device=device)
+        return whole & 3, whole << 1, 20 % whole, whole.half() % 1.5, whole // 2.5, (whole > 2) ^ True, 0.1 * whole
+
+    torch.testing.assert_close(steps("cuda"), steps("cpu"), check_device=False)
+
+
 def mixed_devices():
     assert (torch.ones(2, device="cuda") + torch.tensor(2)).tolist() == [3, 3]
     with pytest.raises(RuntimeError, match="same device"):

@@ -6,7 +6,18 @@ import sys
 import torch
 from torch import nn
 
+
+class Recurrent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.gru = nn.LSTM(32, 16, batch_first=True), nn.GRU(16, 10, batch_first=True)
+
+    def forward(self, inputs):
+        return self.gru(self.lstm(inputs)[0])[0][:, -1]
+
+
 MODELS = {
+    "recurrent": Recurrent,
     "mlp": lambda: nn.Sequential(nn.Flatten(), nn.Linear(256, 32), nn.ReLU(), nn.Linear(32, 10)),
     "convolution": lambda: nn.Sequential(
         nn.Conv1d(8, 8, 3, groups=8), nn.BatchNorm1d(8), nn.Conv1d(8, 4, 3), nn.Flatten(), nn.Linear(112, 10)
