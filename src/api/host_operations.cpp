@@ -20,7 +20,7 @@ GRIDLOCK_EXPORT cudaError_t gridlockAwaitTurn(cudaStream_t stream, const char* o
     }
     call.context.synchronize(turns);
   };
-  return runtime_call(await, device::kHostOperation.data());
+  return runtime_call(await, device::kHostOperation);
 }
 
 // Where the host finds these bytes of device memory.
@@ -41,7 +41,7 @@ GRIDLOCK_EXPORT cudaError_t gridlockNoteWrite(cudaStream_t stream, const void* s
     in_stream(call, stream,
               device::Computation{{.run = [] {}, .writes = {address, bytes}, .to = device::Box{address, bytes}}});
   };
-  return runtime_call(note, device::kHostOperation.data());
+  return runtime_call(note, device::kHostOperation);
 }
 
 }  // namespace gridlock::api

@@ -32,12 +32,12 @@ const ptx::Function* twin_of(const ptx::Program& program, const ptx::Function& k
 
 }  // namespace
 
-const ptx::Function& body_of(DeviceCode& code, const ptx::Program& program, const ptx::Function& kernel) {
+const ptx::Function* body_of(DeviceCode& code, const ptx::Program& program, const ptx::Function& kernel) {
   const ptx::Stub stub = stub_of(program, kernel);
-  if (stub == ptx::Stub::kNone) return kernel;
-  if (const ptx::Function* twin = twin_of(program, kernel)) return *twin;
+  if (stub == ptx::Stub::kNone) return &kernel;
+  if (const ptx::Function* twin = twin_of(program, kernel)) return twin;
   code.require_stub_in_machine_code(kernel.name, stub == ptx::Stub::kComplains);
-  return kernel;
+  return &kernel;
 }
 
 }  // namespace gridlock::binary

@@ -43,7 +43,7 @@ Kernel& Module::kernel(std::string_view symbol) {
   Kernel::Definition definition = blaming(name, [&] {
     const ptx::Function* function = program().find_kernel(symbol);
     require(function != nullptr, Refusal::kInvalidKernel);
-    function = &binary::body_of(code_, program(), *function);
+    function = binary::body_of(code_, program(), *function);
     if (!source_) source_ = std::make_shared<const cache::Source>(code_.ptx().modules);
     return Kernel::Definition{.function = function,
                               .source = source_,

@@ -60,7 +60,9 @@ HoldWording wording_of(Hold hold) {
   }
 }
 
-bool waits_unlike_gpu(const device::BlockedCall* call) { return call->call.name == device::kHostOperation; }
+bool waits_unlike_gpu(const device::BlockedCall* call) {
+  return std::string_view(call->call.name) == device::kHostOperation;
+}
 
 }  // namespace
 

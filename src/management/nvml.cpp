@@ -109,6 +109,7 @@ uint32_t architecture_of(const Card& card) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration
 #define ALSO_NAMED(function, name) NVML __attribute__((alias(#function))) decltype(function) name;
 
 NVML Status nvmlInit_v2() {

@@ -43,7 +43,7 @@ void check_statement(const ptx::Program& program, const ptx::Function& function,
 void check_kernel(Needs& needs, binary::DeviceCode& code, const ptx::Program& program, const ptx::Function& kernel) {
   const std::string name = binary::demangle(kernel.name);
   attempt(needs, name, [&] {
-    if (&binary::body_of(code, program, kernel) != &kernel) return;
+    if (binary::body_of(code, program, kernel) != &kernel) return;
     bool all_known = true;
     const ptx::Reach reach(program, kernel);
     for (const ptx::ReachedFunction& reached : reach.functions()) {
