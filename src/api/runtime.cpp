@@ -11,6 +11,7 @@
 #include "device/event.h"
 #include "device/module.h"
 #include "gpu/catalogue.h"
+#include "recorder/recorder.h"
 #include "schedule/policy.h"
 #include "session/journal.h"
 #include "session/rehearsal.h"
@@ -82,6 +83,7 @@ Runtime::Runtime()
     checks.report();
     return watchdog.standing();
   });
+  recorder::start(context, watchdog, session::Settings::from_environment().timeline);
   report_host_accesses(context.memory(), context.sink());
   running = this;
   pthread_atfork(nullptr, nullptr, [] { forked = true; });

@@ -95,6 +95,7 @@ void Queues::add_gates(const Stream& stream, std::vector<Dependency>& after) {
 }
 
 void Queues::fence_kernels(TenantId tenant, Hold why) {
+  for (StreamObserver* observer : observers_) observer->kernels_fenced(tenant);
   std::vector<Dependency>& fence = state_of(tenant).fence;
   for (const StreamRef& stream : busy_) {
     if (stream->tenant != tenant || stream->kernels_queued == 0) continue;

@@ -14,6 +14,10 @@ class StreamObserver {
   // Not for work that a fault has dropped.
   virtual void starting(const Operation& /*operation*/) {}
   virtual void finished(const Operation& /*operation*/) {}
+  // A copy or memset that found nothing before it, and so never entered the queue.
+  virtual void transferred_at_once(const Stream& /*stream*/, uint64_t /*bytes*/, bool /*host_waits*/) {}
+  // Later kernels wait for those issued so far.
+  virtual void kernels_fenced(unsigned /*tenant*/) {}
 
   // The host has seen this work end.
   virtual void host_passed(const Mark& /*mark*/) {}

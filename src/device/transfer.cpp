@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "device/stream_observer.h"
+
 namespace gridlock::device {
 namespace {
 
@@ -82,12 +84,13 @@ std::optional<Box> box_of(const Rows& rows, Extent extent) {
 
 // Runs `work` now, unless the stream has something before it, an observer must see it in the stream, or a seed is to
 // decide when it lands.
-bool run_at_once(Context& context, const StreamRef& stream, Form form, bool waits, auto work) {
+bool run_at_once(Context& context, const StreamRef& stream, Form form, bool waits, uint64_t bytes, auto work) {
   if (context.options().policy != nullptr && form != Form::kSynchronous) return false;
   engine::Lock lock = context.lock();
   if (context.engine().is_observed() || !context.queues().work_before(stream).empty()) return false;
   if (waits) context.wait(lock, stream->tenant, {});
   if (context.queues().fault(stream->tenant)) return true;
+  for (StreamObserver* observer : context.queues().observers()) observer->transferred_at_once(*stream, bytes, waits);
   lock.unlock();
   work();
   lock.lock();
@@ -134,7 +137,7 @@ void copy(Context& context, const StreamRef& stream, const Copy& request, Form f
   const Rows to = find(context.memory(), request.to, extent);
   Rows from = find(context.memory(), request.from, extent);
   const bool waits = host_waits(to, from, form);
-  if (run_at_once(context, stream, form, waits, [&] { copy_rows(to, from, extent); })) return;
+  if (run_at_once(context, stream, form, waits, to.range.bytes, [&] { copy_rows(to, from, extent); })) return;
 
   // The program may reuse pageable memory as soon as the call returns.
   std::shared_ptr<std::vector<std::byte>> staged;
@@ -155,7 +158,7 @@ void fill(Context& context, const StreamRef& stream, const Fill& request, Form f
   const bool waits = form == Form::kSynchronous && to.memory == Memory::kHostVisible &&
                      context.memory().nearest(request.to.address)->kind != memory::Kind::kManaged;
   const auto work = [to, request] { fill_rows(to, request); };
-  if (!run_at_once(context, stream, form, waits, work))
+  if (!run_at_once(context, stream, form, waits, to.range.bytes, work))
     enqueue(context, stream, waits, {work, to.range, box_of(to, request.extent)});
 }
 

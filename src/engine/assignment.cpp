@@ -30,6 +30,7 @@ void Assignment::carry_out(Processor& processor) {
   was_resumed = resumed != nullptr;
   turn = {};
   retired.clear();
+  efforts.clear();
   end_time = now;
   nanoseconds_per_block = 0;
   const ObservedTurn observed(processor.machine());
@@ -39,8 +40,9 @@ void Assignment::carry_out(Processor& processor) {
     if (steps == 0) turn = resumed->take_turn(processor);
     for (; steps > 0; --steps) turn.add(resumed->take_step(processor));
     resumed->wake = turn.wake;
+    if (turn.moved) resumed->effort.work += turn.work;
     if (resumed->finished()) {
-      processor.machine().tell(&Observer::cluster_ended, *resumed);
+      note_end(processor.machine(), *resumed);
       ended = std::move(resumed);
     } else {
       parked.push_back(std::move(resumed));
@@ -53,11 +55,18 @@ void Assignment::carry_out(Processor& processor) {
   }
 }
 
+void Assignment::note_end(const Machine& machine, const Cluster& cluster) {
+  machine.tell(&Observer::cluster_ended, cluster);
+  if (!itemised) return;
+  Effort& effort = efforts.emplace_back(cluster.effort);
+  for (const Block& block : cluster.blocks()) effort.clock = std::max(effort.clock, block.latest_clock());
+}
+
 void Assignment::start_batch(Processor& processor) {
   const bool timed = grid->blocks() > 1;
   const Clock::time_point began = timed ? Clock::now() : Clock::time_point();
   const bool plain = grid->cluster_size().volume() == 1 && grid->order.empty() && processor.steering == nullptr &&
-                     processor.observer() == nullptr && processor.machine().observers.empty();
+                     processor.observer() == nullptr && processor.machine().observers.empty() && !itemised;
   std::unique_ptr<Cluster>& cluster = processor.spare;
   if (cluster && !cluster->adopt(*grid)) cluster.reset();
 
@@ -73,11 +82,13 @@ void Assignment::start_batch(Processor& processor) {
       retired.insert(retired.end(), sms.begin(), sms.begin() + count - 1);
       started += count;
     } else {
+      cluster->effort = {.first = batch.first + started, .began = now};
       for (Block& block : cluster->blocks()) {
         block.assign(grid->place_of(batch.first + started), batch.sms[started], now);
         ++started;
       }
       first_turn = cluster->start(processor);
+      cluster->effort.work = first_turn.work;
     }
     turn.work += first_turn.work;
     if (!cluster->finished()) {
@@ -85,7 +96,7 @@ void Assignment::start_batch(Processor& processor) {
       parked.push_back(std::exchange(cluster, nullptr));
       continue;
     }
-    processor.machine().tell(&Observer::cluster_ended, *cluster);
+    note_end(processor.machine(), *cluster);
     for (const Block& block : cluster->blocks()) {
       retired.push_back(block.sm());
       end_time = std::max(end_time, block.latest_clock());

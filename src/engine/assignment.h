@@ -15,12 +15,14 @@ struct Assignment {
   Batch batch;                       // to start; afterwards, the blocks that were not
   std::unique_ptr<Cluster> resumed;  // or one that was parked
   unsigned steps = 0;                // if not 0, `resumed` takes exactly this many instead of a turn
+  bool itemised = false;             // whether `efforts` is wanted
 
   bool was_resumed = false;
   Turn turn;
   std::vector<gpu::SmId> retired;  // those whose exited warps were never reported
   std::vector<std::unique_ptr<Cluster>> parked;
   std::unique_ptr<Cluster> ended;  // `resumed`, if it has finished
+  std::vector<Effort> efforts;     // of the clusters that ended
   uint64_t end_time = 0;
   uint64_t nanoseconds_per_block = 0;  // 0: not measured
   std::optional<abi::Fault> fault;
@@ -29,6 +31,7 @@ struct Assignment {
 
  private:
   void start_batch(Processor& processor);
+  void note_end(const Machine& machine, const Cluster& cluster);
 };
 
 }  // namespace gridlock::engine

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/block.h"
+#include "engine/placement_observer.h"
 
 namespace gridlock::engine {
 
@@ -35,6 +36,7 @@ class Cluster {
   void note_barrier_use() { uses_barrier_ = true; }
 
   uint64_t wake = kNever;  // of its last turn
+  Effort effort;           // kept only for a PlacementObserver
 
  private:
   void begin(Processor& processor);

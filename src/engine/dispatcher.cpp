@@ -64,6 +64,16 @@ void Dispatcher::add(Launch launch) {
        .cluster_blocks = grid.launch.cluster ? static_cast<uint32_t>(grid.cluster_size().volume()) : 0,
        .priority = grid.launch.priority,
        .cooperative = grid.launch.cooperative});
+  if (observer_ != nullptr) observer_->arrived(grid);
+  tell_of_placements();
+}
+
+void Dispatcher::tell_of_placements() {
+  if (observer_ == nullptr) return;
+  for (Grid& grid : grids_) {
+    const uint64_t first = std::exchange(grid.told, grid.scheduler->placed(grid.id));
+    if (grid.told > first) observer_->placed(grid, grid.scheduler->last_placed(grid.id, grid.told - first));
+  }
 }
 
 void Dispatcher::abort(unsigned tenant, abi::Fault fault) {
@@ -118,6 +128,7 @@ bool Dispatcher::assign(Assignment& assignment) {
 void Dispatcher::hand_out(Assignment& assignment, Grid& grid) {
   assignment.grid = &grid;
   assignment.now = now_;
+  assignment.itemised = observer_ != nullptr;
   ++grid.assignments;
   ++assignments_;
 }
@@ -168,7 +179,9 @@ void Dispatcher::complete(Assignment& assignment) {
   --assignments_;
   if (assignment.was_resumed) --resumed_;
   if (!grid.fault) grid.fault = assignment.fault;
+  if (observer_ != nullptr) observer_->ended(grid, assignment.efforts);
   if (!grid.fault) book(assignment);
+  tell_of_placements();
   assignment.parked.clear();
   assignment.ended.reset();
   assignment.fault.reset();
@@ -232,12 +245,14 @@ void Dispatcher::finish_if_over(Grid& grid) {
                        std::ranges::find(grids_, &grid, [](Grid& other) { return &other; }));
   if (grids_.empty()) exits_may_count_ = false;
   finished(fault);
+  tell_of_placements();
   if (grids_.empty() && !on_their_way_.empty()) receive_next();
 }
 
 bool Dispatcher::notice_exits() {
   if (!std::exchange(exits_may_count_, false)) return false;
   for (auto& [user, scheduler] : schedulers_) scheduler.notice_exits();
+  tell_of_placements();
   return has_unstarted();
 }
 

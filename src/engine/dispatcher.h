@@ -17,6 +17,8 @@ class Dispatcher {
  public:
   Dispatcher(const gpu::Gpu& gpu, unsigned threads);
 
+  void set_observer(PlacementObserver* observer) { observer_ = observer; }
+
   // A launch takes a moment to reach a busy GPU, in which the grids before it start, exit warps and end.
   void send(Launch launch);
   // Cuts that moment short.
@@ -70,7 +72,9 @@ class Dispatcher {
   void book(Assignment& assignment);
   void park(std::unique_ptr<Cluster> cluster);
   void finish_if_over(Grid& grid);
+  void tell_of_placements();
 
+  PlacementObserver* observer_ = nullptr;
   unsigned threads_;
   uint64_t issue_slots_;  // how many warps the GPU runs at once
   const gpu::Gpu& gpu_;

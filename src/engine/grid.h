@@ -22,6 +22,7 @@ struct Grid {
   gpu::GridId id = 0;
   uint64_t taken = 0;           // blocks that the scheduler has handed over
   std::vector<Batch> returned;  // of those, the ones that nobody has started after all
+  uint64_t told = 0;            // placed blocks that a PlacementObserver knows of
   uint64_t finished = 0;
   unsigned assignments = 0;  // in the hands of threads
   uint64_t end_time = 0;

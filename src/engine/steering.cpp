@@ -130,7 +130,10 @@ Steering::Course Steering::plan_course(Grid& grid) const {
   const uint64_t units = grid.blocks() / grid.cluster_size().volume();
   const uint64_t reordered = std::min(units, kMostReordered);
   const Arrangement placement = arrange(Kind::kPlacement, reordered, unit, "are placed");
-  if (placement.form != Arrangement::Form::kInOrder) grid.order = placement.first(reordered);
+  if (placement.form != Arrangement::Form::kInOrder) {
+    grid.order = placement.first(reordered);
+    if (dispatcher_.observer_ != nullptr) dispatcher_.observer_->reordered(grid);
+  }
 
   const uint32_t warps = grid.program().warps();
   const auto describe_late = [&](Decision decision) {

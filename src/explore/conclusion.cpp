@@ -77,7 +77,7 @@ class Conclusion {
         budget_(budget),
         any_can_launch_(!std::ranges::all_of(targets, &Target::cannot_launch)) {}
 
-  report::Report draw() {
+  Summary draw() {
     for (const Target& target : targets_) {
       add_runs(target);
       for (const auto& [symptom, trials] : failures_on(target)) classify(target, symptom, trials);
@@ -88,8 +88,8 @@ class Conclusion {
     deadline_ = Clock::now() + kTimeToShrink;
     for (Group& group : groups_) tell(group);
     for (const Target& target : targets_) report_.gpus.push_back(verdict_on(target));
-    describe_main_run();
-    return std::move(report_);
+    const auto [target, trial] = describe_main_run();
+    return {std::move(report_), target, trial == nullptr ? std::nullopt : std::optional(trial->schedule)};
   }
 
  private:
@@ -193,7 +193,7 @@ class Conclusion {
   }
 
   // The report's own GPU, exit status and launches are those of the run that matters most.
-  void describe_main_run() {
+  std::pair<const Target*, const Trial*> describe_main_run() {
     const auto weight = [&](const Target& target) {
       if (target.first() == nullptr) return 3;
       return target.cannot_launch() ? 2 : target.first()->failed_by_itself() ? 0 : 1;
@@ -207,9 +207,10 @@ class Conclusion {
     }
     report_.gpu = target->gpu.id;
     report_.stopped |= runner_.interrupted();
-    if (trial == nullptr) return;
+    if (trial == nullptr) return {target, trial};
     report_.program_exit = trial->report.program_exit;
     for (const auto& [like, count, profile] : trial->report.launches()) report_.add_launches(like, count);
+    return {target, trial};
   }
 
   Runner& runner_;
@@ -225,7 +226,7 @@ class Conclusion {
 
 }  // namespace
 
-report::Report conclude(Runner& runner, std::span<const Target> targets, const Budget& budget) {
+Summary conclude(Runner& runner, std::span<const Target> targets, const Budget& budget) {
   return Conclusion(runner, targets, budget).draw();
 }
 

@@ -64,6 +64,10 @@ class Scheduler {
   [[nodiscard]] uint64_t placed(GridId id) const { return grids_[id].placed; }
   // The SMs of the next `sms.size()` placed blocks, in placement order.
   void take(GridId id, std::span<SmId> sms);
+  // The SMs of the blocks that were placed last, none of which may have been taken.
+  [[nodiscard]] std::span<const SmId> last_placed(GridId id, size_t count) const {
+    return std::span(grids_[id].untaken).last(count);
+  }
   // Ends one block on each of `sms`. Each has had `warps_already_exited` warps reported to `warps_exited`.
   void retire(GridId id, std::span<const SmId> sms, uint32_t warps_already_exited = 0);
   // Warps that ended before their block. This places nothing: a later `retire` or `add` notices them.

@@ -43,14 +43,14 @@ class Diagnosis {
   }
 
   // What no outside help could end comes first; then each kind of help is tried, the smallest first.
-  Finding run() {
+  Verdict run() {
     for (const auto attempt :
          {&Diagnosis::endless_loop, &Diagnosis::lockstep, &Diagnosis::within_a_block, &Diagnosis::residency,
           &Diagnosis::stream_order, &Diagnosis::blocked_host, &Diagnosis::grid_barrier}) {
-      if (std::optional<Finding> finding = (this->*attempt)()) return with_host(*std::move(finding));
+      if (std::optional<Finding> finding = (this->*attempt)()) return {with_host(*std::move(finding)), awaited_};
     }
     const Crowd* root = first(Needs::kGlobalMemory);
-    return with_host(no_signal(root == nullptr ? crowds_[0] : *root));
+    return {with_host(no_signal(root == nullptr ? crowds_[0] : *root))};
   }
 
  private:
@@ -137,6 +137,7 @@ class Diagnosis {
       if (root == nullptr) continue;
       Finding finding = begin(Cause::kResidency, source_for(root));
       shortage.explain(finding, admission);
+      awaited_ = shortage.operation_serial();
       return finding;
     }
     return std::nullopt;
@@ -147,6 +148,7 @@ class Diagnosis {
     if (held.released == nullptr) return std::nullopt;
     Finding finding = begin(Cause::kStreamOrder, source_for(held.released));
     explain_held_work(finding, held);
+    awaited_ = held.operation.serial;
     return finding;
   }
 
@@ -182,11 +184,12 @@ class Diagnosis {
   std::vector<Sample> samples_;
   Experiments experiments_;
   bool untried_blocks_ = false;
+  std::optional<uint64_t> awaited_;
 };
 
 }  // namespace
 
-Finding diagnose(device::Context& context, const engine::Engine::Pause& pause, std::span<const Crowd> crowds) {
+Verdict diagnose(device::Context& context, const engine::Engine::Pause& pause, std::span<const Crowd> crowds) {
   return Diagnosis(context, pause, crowds).run();
 }
 

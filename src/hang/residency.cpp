@@ -14,6 +14,7 @@ using Kind = gpu::Obstacle::Kind;
 Shortage::Shortage(engine::Dispatcher& dispatcher, const engine::Grid& grid)
     : gpu_(grid.scheduler->gpu()),
       serial_(grid.serial),
+      issued_(grid.launch.issued),
       kernel_(grid.name()),
       needs_(grid.launch.needs),
       registers_estimated_(grid.program().origin().registers_estimated),

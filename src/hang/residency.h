@@ -13,6 +13,7 @@ class Shortage {
   Shortage(engine::Dispatcher& dispatcher, const engine::Grid& grid);
 
   [[nodiscard]] uint64_t grid_serial() const { return serial_; }
+  [[nodiscard]] uint64_t operation_serial() const { return issued_; }
   // The message's ending, the facts and the help of a residency hang.
   void explain(report::Finding& finding, const Experiments::Admission& admission) const;
 
@@ -22,6 +23,7 @@ class Shortage {
 
   const gpu::Gpu& gpu_;
   uint64_t serial_;
+  uint64_t issued_;
   std::string kernel_;
   gpu::BlockNeeds needs_;
   bool registers_estimated_;

@@ -7,6 +7,7 @@
 #include "hang/diagnosis.h"
 #include "hang/host_calls.h"
 #include "hang/proof.h"
+#include "hang/witness.h"
 #include "hang/wording.h"
 #include "support/process.h"
 #include "support/wording.h"
@@ -116,7 +117,10 @@ void Watchdog::look_for_hang(engine::Lock& lock) {
   if (!host_waits || (!unproved_.empty() && !beyond_help)) return;
 
   context_.engine().flush_output();
-  report::Finding finding = diagnose(context_, pause, crowds);
+  if (witness_ != nullptr) witness_->standing(crowds, true);
+  Verdict verdict = diagnose(context_, pause, crowds);
+  if (witness_ != nullptr) witness_->hung(verdict);
+  report::Finding& finding = verdict.finding;
   if (opinion.assumed_idle > 0 && !beyond_help) {
     finding.facts.push_back(
         {"assumed", fmt::format("that no sleeping host thread that has never called CUDA starts to; there {} {}.",
@@ -170,6 +174,7 @@ std::optional<report::Finding> Watchdog::describe(const engine::Engine::Pause& p
   const std::string& kernel = dispatcher.grids().front().name();
   report::Finding finding{.message = kernel + " is still running", .kernel = kernel};
   const std::vector<Crowd> crowds = gather_crowds(waits, pause.machine(), false);
+  if (witness_ != nullptr) witness_->standing(crowds, false);
   const auto in_loop = std::ranges::find(crowds, Crowd::Needs::kNothing, &Crowd::needs);
   if (!crowds.empty()) add_labels(finding, crowds, in_loop == crowds.end() ? crowds[0] : *in_loop);
 

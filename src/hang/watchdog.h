@@ -11,6 +11,8 @@
 
 namespace gridlock::hang {
 
+class Witness;
+
 // Looks for a hang whenever the device seems stuck, and says where things stand when it finds no proof.
 class Watchdog {
  public:
@@ -18,6 +20,8 @@ class Watchdog {
   Watchdog(device::Context& context, std::function<void()> end);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
+
+  void set_witness(Witness& witness) { witness_ = &witness; }
 
   // Where every warp and host thread stands; nothing if the device has no work. Takes the engine's lock.
   std::optional<report::Finding> standing();
@@ -33,6 +37,7 @@ class Watchdog {
 
   device::Context& context_;
   std::function<void()> end_;
+  Witness* witness_ = nullptr;
   HostWatch host_;
   uint64_t progress_ = 0;
   Clock::time_point progress_time_ = Clock::now();

@@ -104,6 +104,10 @@ static void to_json(Json& out, const Report::GpuVerdict& gpu) {
          {"same_as", or_null(gpu.same_as)}};
 }
 
+std::string json_string(const std::string& text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string to_json_text(const Report& report) {
   Json out = {{"version", 1},
               {"outcome", name_of(report.outcome())},

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "report/printable.h"
-#include "support/files.h"
+#include "report/source_lines.h"
 #include "support/text.h"
 
 namespace gridlock::report {
@@ -39,15 +39,8 @@ std::string short_path(const std::filesystem::path& file) {
 }  // namespace
 
 std::optional<std::string> line_of_file(const SourceLine& where) {
-  std::error_code unreadable;
-  if (where.line == 0 || !std::filesystem::is_regular_file(where.file, unreadable)) return std::nullopt;
-  const std::string contents = try_read_file(where.file).value_or("");
-  const auto lines = pieces_of(contents, '\n');
-  if (where.line > lines.size()) return std::nullopt;
-  std::string_view line = lines[where.line - 1];
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return std::string(line);
+  const std::vector<std::string> lines = source_lines(where.file, where.line, where.line);
+  return lines.empty() ? std::nullopt : std::optional(lines.front());
 }
 
 std::string place_name(const SourceLine& where) {

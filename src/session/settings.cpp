@@ -29,6 +29,7 @@ void for_each_field(auto& settings, auto visit) {
   visit("GRIDLOCK_COUNTS_EXACTLY", settings.counts_exactly);
   visit("GRIDLOCK_CACHE", settings.cache);
   visit("GRIDLOCK_COMPILER", settings.compiler);
+  visit(kTimelineVariable, settings.timeline);
 }
 
 std::string to_text(const std::string& text) { return text; }

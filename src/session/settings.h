@@ -12,6 +12,8 @@ namespace gridlock::session {
 
 using schedule::Order;
 
+inline constexpr const char* kTimelineVariable = "GRIDLOCK_TIMELINE";
+
 // What the command decides for every process of the program. Each field travels as GRIDLOCK_<FIELD>.
 struct Settings {
   std::string gpu;  // its whole description as TOML, with --sms and --memory applied; empty: the default GPU
@@ -28,6 +30,7 @@ struct Settings {
   bool counts_exactly = false;     // a profile samples no requests
   std::filesystem::path cache;     // a folder private to the user
   std::filesystem::path compiler;  // gridlock-compile
+  std::filesystem::path timeline;  // if set, the folder in which each process keeps a log
 
   // A variable that is not set leaves its field's default. Throws InputError for a malformed one.
   static Settings from_environment();

@@ -73,7 +73,7 @@ std::string progress_bar(uint64_t done, uint64_t planned) {
 
 int run(const Options& options, const std::vector<std::string>& program) {
   const explore::Budget budget = budget_of(options);
-  const ReportFiles files(options);
+  ReportFiles files(options);
   std::vector<explore::Target> targets = plan_targets(options, program);
   report::Console console;
   explore::Runner runner(options.jobs ? *options.jobs : usable_cores());
@@ -88,7 +88,12 @@ int run(const Options& options, const std::vector<std::string>& program) {
   search(runner, targets, budget, {refusal, progress});
   require_a_gpu(targets);
   console.progress("looking for the simplest schedule of each failure");
-  report::Report report = conclude(runner, targets, budget);
+  explore::Summary summary = conclude(runner, targets, budget);
+  report::Report& report = summary.report;
+  if (files.wants_timeline() && summary.schedule) {
+    runner.start(files.recorded(summary.target->plan), *summary.schedule, [](const explore::Trial&) {});
+    runner.finish_all();
+  }
   console.progress("");
   require_matching_kernel(options, report);
 
@@ -97,7 +102,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   const bool has_printed = !report.findings().empty() || !report.notes().empty();
   const bool no_kernel_ran = say_if_no_kernel_ran(report, console);
   if (!no_kernel_ran) write_all(STDERR_FILENO, (has_printed ? "\n" : "") + verdict_table(report));
-  files.write(report);
+  files.write(report, summary.target->gpu);
   return no_kernel_ran ? report::kCannotStart : exit_status_of(report);
 }
 

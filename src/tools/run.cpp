@@ -33,8 +33,8 @@ int run(const Options& options, const std::vector<std::string>& program) {
   const gpu::Gpu gpu = chosen_gpu(options);
   const std::optional<schedule::Schedule> schedule = schedule_of(options);
   const std::string kernel = kernel_pattern(options);
-  const ReportFiles files(options);
-  supervisor::Plan plan = plan_run(options, gpu, program);
+  ReportFiles files(options);
+  supervisor::Plan plan = files.recorded(plan_run(options, gpu, program));
   plan.kernel = kernel;
   if (schedule) plan = with_schedule(std::move(plan), *schedule);
   report::Console console;
@@ -46,7 +46,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   report.gpu = gpu.id;
   require_matching_kernel(options, report);
   say_if_no_kernel_ran(report, console);
-  files.write(report);
+  files.write(report, gpu);
 
   if (result.signal != 0 && report.outcome() >= report::Outcome::kTimeLimit) supervisor::die_by(result.signal);
   return exit_status_of(report);

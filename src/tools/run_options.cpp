@@ -9,8 +9,10 @@
 #include "gpu/catalogue.h"
 #include "report/json.h"
 #include "schedule/focus.h"
+#include "session/settings.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "timeline/timeline.h"
 
 namespace gridlock::tools {
 namespace {
@@ -78,15 +80,33 @@ void add_run_options(CLI::App& verb, RunOptions& options) {
       ->type_name("SECONDS")
       ->check(seconds());
   verb.add_option("--report", options.report, "Write the JSON report")->type_name("FILE");
+  verb.add_option("--timeline", options.timeline, "Write a page that shows the SMs at work")->type_name("FILE");
+  verb.add_option("--trace", options.trace, "Write the same as Chrome trace JSON, for Perfetto")->type_name("FILE");
   verb.add_option("--nvcc-flags", options.nvcc_flags, "More flags for compiling a .cu file")->type_name("'FLAGS'");
 }
 
 ReportFiles::ReportFiles(const RunOptions& options) {
   if (!options.report.empty()) json_.emplace(options.report);
+  if (!options.timeline.empty()) page_.emplace(options.timeline);
+  if (!options.trace.empty()) trace_.emplace(options.trace);
+  if (page_ || trace_) logs_.emplace();
 }
 
-void ReportFiles::write(const report::Report& report) const {
+supervisor::Plan ReportFiles::recorded(supervisor::Plan plan) const {
+  if (logs_) {
+    plan.command.variables.push_back(
+        fmt::format("{}={}", session::kTimelineVariable, std::filesystem::absolute(logs_->path()).string()));
+  }
+  return plan;
+}
+
+void ReportFiles::write(const report::Report& report, const gpu::Gpu& gpu) {
   if (json_) json_->write(report::to_json_text(report));
+  if (!logs_) return;
+  std::vector<timeline::Chart> charts = timeline::draw_charts(logs_->path(), gpu, report);
+  logs_.reset();  // now, since gridlock may be about to die by the program's signal
+  if (trace_) trace_->write(timeline::to_trace(charts));
+  if (page_) page_->write(timeline::to_page(std::move(charts), gpu, report));
 }
 
 std::string kernel_pattern(const RunOptions& options) {

@@ -14,6 +14,8 @@ struct RunOptions : ProgramOptions {
   std::optional<schedule::Order> order;
   std::optional<std::string> kernel;
   std::string report;
+  std::string timeline;
+  std::string trace;
 };
 
 void add_run_options(CLI::App& verb, RunOptions& options);
@@ -24,10 +26,16 @@ class ReportFiles {
   // Throws InputError now, before a long run, if one cannot be written.
   explicit ReportFiles(const RunOptions& options);
 
-  void write(const report::Report& report) const;
+  [[nodiscard]] bool wants_timeline() const { return logs_.has_value(); }
+  // The same run, with its processes keeping logs for the timeline if one is wanted.
+  [[nodiscard]] supervisor::Plan recorded(supervisor::Plan plan) const;
+  void write(const report::Report& report, const gpu::Gpu& gpu);
 
  private:
   std::optional<OutputFile> json_;
+  std::optional<OutputFile> page_;
+  std::optional<OutputFile> trace_;
+  std::optional<ScratchFolder> logs_;
 };
 
 // The pattern of --kernel, or an empty one. Throws InputError if it is malformed.

@@ -1,0 +1,46 @@
+#include "timeline/timeline.h"
+
+#include <algorithm>
+#include <set>
+
+#include "timeline/replay.h"
+#include "timeline/wait_graph.h"
+
+namespace gridlock::timeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+Chart draw(const Log& log, const gpu::Gpu& gpu, const report::Report& /*report*/) {
+  const History history(log);
+  Chart chart{.process = history.process,
+              .shapes = history.shapes,
+              .calls = history.calls,
+              .is_hung = history.hung.has_value(),
+              .is_cut_short = log.is_cut_short()};
+  chart.estimated_us.resize(chart.shapes.size());
+  for (const Operation& operation : history.operations) {
+    chart.launches += operation.arrived ? 1 : 0;
+    chart.launches_as_run += operation.as_run ? 1 : 0;
+  }
+  Rows rows(chart.rows, gpu.sms);
+  replay(log, history, gpu, rows, chart);
+  chart.waits = graph_of_waits(history, rows);
+  assign_lanes(chart);
+  return chart;
+}
+
+}  // namespace
+
+std::vector<Chart> draw_charts(const fs::path& logs, const gpu::Gpu& gpu, const report::Report& report) {
+  std::error_code removed_by_program;
+  const std::set<fs::path> files(fs::directory_iterator(logs, removed_by_program), {});
+  std::vector<Chart> charts;
+  for (const fs::path& file : files) {
+    Chart chart = draw(Log(file), gpu, report);
+    if (std::ranges::count(chart.rows, Row::Kind::kStream, &Row::kind) > 0) charts.push_back(std::move(chart));
+  }
+  return charts;
+}
+
+}  // namespace gridlock::timeline
