@@ -16,6 +16,7 @@ include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 add_subdirectory(src)
 add_subdirectory(bench)
+include(cmake/integration.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -39,6 +39,12 @@ bool is_whole(std::string_view file) {
   return file.size() > length && file.ends_with(digest({file.substr(0, file.size() - length)}));
 }
 
+std::vector<std::string> machine_code_arguments(const abi::Variant& variant) {
+  std::vector<std::string> arguments = to_arguments(variant);
+  if (std::getenv("GRIDLOCK_DEBUG") != nullptr) arguments.insert(arguments.begin(), "--debug");
+  return arguments;
+}
+
 abi::KernelImage open(const fs::path& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -61,7 +67,7 @@ CodeCache::CodeCache(fs::path folder, fs::path compiler) : folder_(std::move(fol
 
 fs::path CodeCache::entry_for(const Source& source, const abi::Variant& variant, std::string_view extension) const {
   static const std::string cpu = describe_cpu();
-  const std::string arguments = fmt::to_string(fmt::join(to_arguments(variant), "\n"));
+  const std::string arguments = fmt::to_string(fmt::join(machine_code_arguments(variant), "\n"));
   return folder_ / "kernels" / digest({source.digest(), arguments, cpu, describe_build(compiler_)}).append(extension);
 }
 
@@ -86,7 +92,7 @@ abi::KernelImage CodeCache::load(const Source& source, const abi::Variant& varia
   const fs::path path = entry_for(source, variant, ".so");
   if (is_whole(try_read_file(path).value_or(""))) return open(path);
 
-  std::string file = compile(source, to_arguments(variant));
+  std::string file = compile(source, machine_code_arguments(variant));
   file += digest({file});
   if (try_write_file_atomically(path, file)) return open(path);
 

@@ -60,7 +60,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& cpu, llvm::
 
 class Compilation {
  public:
-  Compilation(const ir::Kernel& kernel, const abi::Variant& variant)
+  Compilation(const ir::Kernel& kernel, const abi::Variant& variant, bool for_debugger = false)
       : tier_(tier_for(kernel)), machine_(make_machine(variant.cpu, tier_.level)), module_(kernel.name, context_) {
     module_.setTargetTriple(machine_->getTargetTriple());
     module_.setDataLayout(machine_->createDataLayout());
@@ -68,8 +68,8 @@ class Compilation {
       return machine_->getTargetTriple().isX86() && machine_->getMCSubtargetInfo()->checkFeatures(features);
     };
     const VectorUnit unit{.avx2 = has("+avx2"), .avx512 = has("+avx512f") && has("+avx512bw") && has("+avx512vl")};
-    llvm::Function& entry =
-        emit_kernel(module_, analysis::Plan(kernel, variant.analysed, variant.preemptible), unit, variant);
+    llvm::Function& entry = emit_kernel(module_, analysis::Plan(kernel, variant.analysed, variant.preemptible), unit,
+                                        variant, for_debugger);
     if (llvm::verifyFunction(entry, &llvm::errs())) throw std::logic_error("malformed LLVM IR");
     optimise(entry);
   }
@@ -114,9 +114,9 @@ class Compilation {
 
 }  // namespace
 
-void compile(const ir::Kernel& kernel, const abi::Variant& variant) {
+void compile(const ir::Kernel& kernel, const abi::Variant& variant, bool for_debugger) {
   const Descriptor object = memory_file();
-  if (!object.write_all(Compilation(kernel, variant).object())) throw std::bad_alloc();
+  if (!object.write_all(Compilation(kernel, variant, for_debugger).object())) throw std::bad_alloc();
   const std::string input = object.path();
   std::string errors;
   llvm::raw_string_ostream stream(errors);

@@ -2,6 +2,7 @@
 
 #include "codegen/accesses.h"
 #include "codegen/collectives.h"
+#include "codegen/debug_info.h"
 #include "codegen/tallies.h"
 
 namespace gridlock::codegen {
@@ -34,23 +35,27 @@ std::vector<bool> find_polled_sites(const abi::KernelInfo& info) {
 }  // namespace
 
 llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit,
-                            const abi::Variant& variant) {
+                            const abi::Variant& variant, bool for_debugger) {
   llvm::Function& entry = declare_entry(module);
   abi::KernelInfo info = plan.describe(variant.observed);
   const std::vector<bool> polled = find_polled_sites(info);
-  const bool joins_runs = !variant.observed && !variant.preemptible;
+  const bool joins_runs = !variant.observed && !variant.preemptible && !for_debugger;
   Emitter emitter(entry, unit);
   emitter.observed = variant.observed;
   Values values(emitter, plan);
   Flow flow(emitter, values, plan);
   Collectives collectives(emitter, values, flow, plan);
+  std::optional<DebugInfo> debug_info;
+  if (for_debugger) debug_info.emplace(emitter, plan.kernel);
   for (ir::BlockId block = 0; block < plan.kernel.blocks.size(); ++block) {
     flow.begin_block(block);
+    if (debug_info) debug_info->begin_block();
     if (block == 0 && plan.points.enabled()) flow.stop_if_armed(abi::kStartPoint);
     const auto runs =
         find_runs(plan, block, [&](const ir::Instruction& access) { return joins_runs && can_join_a_run(access); });
     for (const ir::Instruction& instruction : plan.kernel.blocks[block].instructions) {
       if (plan.points.contains(instruction)) flow.stop_if_armed(plan.frame.stop_before(instruction));
+      if (debug_info) debug_info->before(instruction);
       if (is_pure(instruction.op)) {
         values.compute(instruction);
       } else if (is_access(instruction.op)) {

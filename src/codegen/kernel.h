@@ -9,6 +9,6 @@ namespace gridlock::codegen {
 
 // Adds the kernel's abi::Entry and its serialised KernelInfo to `module`.
 llvm::Function& emit_kernel(llvm::Module& module, const analysis::Plan& plan, VectorUnit unit,
-                            const abi::Variant& variant);
+                            const abi::Variant& variant, bool for_debugger);
 
 }  // namespace gridlock::codegen

@@ -28,7 +28,7 @@ void compile(std::vector<std::string> arguments) {
       lower::lower_kernel(modules, variant.kernel, variant.block_size, {variant.counted, variant.stack_limit});
   passes::prepare(kernel);
   passes::verify(kernel);
-  if (wanted.empty()) return codegen::compile(kernel, variant);
+  if (wanted.empty() || wanted == "--debug") return codegen::compile(kernel, variant, !wanted.empty());
   if (wanted == "--bytecode") {
     const analysis::Plan plan(kernel, variant.analysed, variant.preemptible);
     return fmt::print("{}", serialise(bytecode::translate(plan, variant)));

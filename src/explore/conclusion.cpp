@@ -177,8 +177,8 @@ class Conclusion {
       return verdict;
     }
     Outcome outcome = stopped > 0 || tried.trials.empty() ? Outcome::kTimeLimit : Outcome::kPass;
-    if (outcome == Outcome::kPass && tried.first()->failed_by_itself())
-      verdict.detail = "the program " + ending_text(*tried.first());
+    verdict.program_fails = outcome == Outcome::kPass && tried.first()->failed_by_itself();
+    if (verdict.program_fails) verdict.detail = "the program " + ending_text(*tried.first());
     for (const Group& group : groups_) {
       if (std::ranges::count(group.cases, &tried, &Case::target) == 0) continue;
       if (group.standing == Standing::kCounts && outcome_of(group.symptom.cause) < outcome) {

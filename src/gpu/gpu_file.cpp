@@ -44,9 +44,8 @@ class Reader {
   void refuse_keys_other_than(const std::vector<std::string_view>& known) const {
     for (const auto& [key, value] : table_) {
       if (std::ranges::find(known, key.str()) != known.end()) continue;
-      const std::string_view nearest = std::ranges::min(
-          known, {}, [&unknown = key](std::string_view other) { return edit_distance(unknown.str(), other); });
-      refuse(origin_, key.source(), fmt::format("unknown key '{}'; the nearest is '{}'", key.str(), nearest));
+      refuse(origin_, key.source(),
+             fmt::format("unknown key '{}'; the nearest is '{}'", key.str(), nearest_of(known, key.str())));
     }
   }
 

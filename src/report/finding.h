@@ -40,6 +40,7 @@ enum class Outcome { kHang, kFinding, kUnsupported, kTimeLimit, kPass };
 
 std::string_view name_of(Cause cause);  // "stream-order"
 std::string_view name_of(Outcome outcome);
+std::string_view summary_of(Cause cause);  // one sentence, without a full stop
 std::optional<Cause> cause_named(std::string_view name);
 Outcome outcome_of(Cause cause);
 // The causes that judge a program: hangs, and illegal or undefined use.

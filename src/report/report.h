@@ -33,7 +33,8 @@ class Report {
     std::string verdict;  // an outcome's name, or kCannotLaunch
     std::string detail;
     uint64_t schedules = 0;
-    std::string same_as;  // the GPU on which they were run, if another
+    std::string same_as;         // the GPU on which they were run, if another
+    bool program_fails = false;  // by its own exit status, in every schedule
   };
 
   // Both return false for a repetition, and past the first hundred of a cause.
@@ -52,6 +53,7 @@ class Report {
   std::string gpu;
   std::optional<int> program_exit;  // as a shell gives it; nothing if gridlock ended the program
   bool stopped = false;             // by the time limit, or from outside
+  bool needs_kernel = false;        // it is a failure if none ran
   std::vector<Run> runs;
   std::vector<GpuVerdict> gpus;
 

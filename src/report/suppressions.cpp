@@ -28,6 +28,11 @@ bool names_line(std::string_view pattern, const SourceLine& where) {
 
 }  // namespace
 
+bool Suppressions::is_rule(std::string_view text) {
+  const size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-");
+  return end != std::string_view::npos && text[end] == ':';
+}
+
 void Suppressions::add(std::string_view text, std::string_view file) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   size_t number = 0;
@@ -39,8 +44,9 @@ void Suppressions::add(std::string_view text, std::string_view file) {
     const std::optional<Cause> cause = cause_named(trimmed(line.substr(0, colon)));
     const std::string_view pattern = trimmed(line.substr(std::min(colon + 1, line.size())));
     if (!cause || outcome_of(*cause) != Outcome::kFinding || pattern.empty()) {
-      throw InputError(fmt::format(
-          "{}:{}: expected a finding's cause, a colon and a pattern, such as race:vendor/*.cuh", file, number));
+      throw InputError(
+          fmt::format("{}:{}: expected a finding's cause, a colon and a pattern, such as race:vendor/*.cuh; not {}",
+                      file, number, line));
     }
     rules_.push_back({*cause, std::string(pattern)});
   }

@@ -22,4 +22,8 @@ inline size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+inline std::string_view nearest_of(const auto& known, std::string_view word) {
+  return *std::ranges::min_element(known, {}, [&](std::string_view other) { return edit_distance(word, other); });
+}
+
 }  // namespace gridlock

@@ -10,7 +10,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "tools/newer_instructions.h"
-#include "tools/run_options.h"
+#include "tools/report_files.h"
 #include "tools/verdict_table.h"
 
 namespace gridlock::tools {
@@ -73,7 +73,7 @@ std::string progress_bar(uint64_t done, uint64_t planned) {
 
 int run(const Options& options, const std::vector<std::string>& program) {
   const explore::Budget budget = budget_of(options);
-  ReportFiles files(options);
+  ReportFiles files(options, program);
   std::vector<explore::Target> targets = plan_targets(options, program);
   report::Console console;
   explore::Runner runner(options.jobs ? *options.jobs : usable_cores());
@@ -90,6 +90,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   console.progress("looking for the simplest schedule of each failure");
   explore::Summary summary = conclude(runner, targets, budget);
   report::Report& report = summary.report;
+  report.needs_kernel = true;
   if (files.wants_timeline() && summary.schedule) {
     runner.start(files.recorded(summary.target->plan), *summary.schedule, [](const explore::Trial&) {});
     runner.finish_all();
@@ -103,7 +104,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   const bool no_kernel_ran = say_if_no_kernel_ran(report, console);
   if (!no_kernel_ran) write_all(STDERR_FILENO, (has_printed ? "\n" : "") + verdict_table(report));
   files.write(report, summary.target->gpu);
-  return no_kernel_ran ? report::kCannotStart : exit_status_of(report);
+  return exit_status_of(report);
 }
 
 }  // namespace

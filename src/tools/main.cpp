@@ -8,6 +8,7 @@
 #include "report/console.h"
 #include "report/report.h"
 #include "support/error.h"
+#include "tools/project_file.h"
 #include "tools/verbs.h"
 
 namespace gridlock::tools {
@@ -36,6 +37,11 @@ class CommandLine {
     add_verb("occupancy", "Say how many blocks fit on an SM, and why no more", define_occupancy);
     add_verb("gpus", "List the GPUs in the catalogue, or describe one", define_gpus);
     add_verb("doctor", "Say what this machine or a program lacks, and the fix", define_doctor);
+    for (CLI::App* verb : root_.get_subcommands({})) {
+      if (verb->get_option_no_throw("--gpu") != nullptr) add_project_options(*verb);
+    }
+    add_verb("complete", "Say what the last of these words could become, for a shell", define_complete);
+    add_verb("manual", "Print the manual page", define_manual);
   }
 
   int execute(Words words) {
@@ -54,10 +60,19 @@ class CommandLine {
       throw InputError(
           fmt::format("{}\nSee: gridlock {}--help", error.what(), actions_.contains(verb) ? verb + ' ' : ""));
     }
-    return actions_.at(root_.get_subcommands().front()->get_name())();
+    return act(*root_.get_subcommands().front());
   }
 
  private:
+  int act(CLI::App& verb) {
+    const std::string defaults = apply_project_file(verb, program_);
+    try {
+      return actions_.at(verb.get_name())();
+    } catch (const InputError& error) {
+      throw InputError(error.what() + defaults);
+    }
+  }
+
   void add_verb(const char* name, const char* summary, Action (*define)(CLI::App&)) {
     actions_[name] = define(*root_.add_subcommand(name, summary));
   }

@@ -17,6 +17,7 @@
 #include "tools/cuda_source.h"
 #include "tools/environment.h"
 #include "tools/installation.h"
+#include "tools/project_file.h"
 
 namespace gridlock::tools {
 namespace {
@@ -76,6 +77,7 @@ std::vector<std::string> replay_command(const ProgramOptions& options, const std
   if (options.memory_bytes) words.insert(words.end(), {"--memory", std::to_string(*options.memory_bytes)});
   if (!options.checks.empty()) words.insert(words.end(), {"--check", fmt::to_string(fmt::join(options.checks, ","))});
   if (!options.nvcc_flags.empty()) words.insert(words.end(), {"--nvcc-flags", options.nvcc_flags});
+  if (find_project_file()) words.emplace_back("--no-config");
   words.emplace_back("--");
   words.insert(words.end(), program.begin(), program.end());
   return words;
@@ -113,8 +115,10 @@ supervisor::Plan plan_run(const ProgramOptions& options, const gpu::Gpu& gpu, co
       is_cuda_source(name) ? build_cuda_source(name, gpu.arch.cc.number(), options.nvcc_flags) : find_executable(name);
   check_executable(plan.command.program);
   for (const std::string& cause : options.allowed) plan.journal.allowed.insert(report::cause_named(cause).value());
-  if (!options.suppressions.empty())
-    plan.journal.suppressions.add(read_file(options.suppressions), options.suppressions);
+  for (const std::string& given : options.suppressions) {
+    const bool is_rule = report::Suppressions::is_rule(given);
+    plan.journal.suppressions.add(is_rule ? given : read_file(given), is_rule ? "--suppress" : given);
+  }
   if (options.time_limit) plan.time_limit.emplace(*options.time_limit);
   return plan;
 }

@@ -19,7 +19,7 @@ struct ProgramOptions {
   std::optional<unsigned> jobs;
   std::vector<std::string> checks;
   std::vector<std::string> allowed;
-  std::string suppressions;  // a file
+  std::vector<std::string> suppressions;  // rules, or files of them
   std::optional<double> time_limit;
   std::string nvcc_flags;
 };

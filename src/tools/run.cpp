@@ -3,13 +3,15 @@
 
 #include "supervisor/supervisor.h"
 #include "support/error.h"
-#include "tools/run_options.h"
+#include "support/process.h"
+#include "tools/report_files.h"
 
 namespace gridlock::tools {
 namespace {
 
 struct Options : RunOptions {
   std::optional<std::string> decisions;
+  bool debugs = false;
 };
 
 // Any order needs something to choose it, so it implies the first seed.
@@ -23,6 +25,16 @@ std::optional<schedule::Schedule> schedule_of(const Options& options) {
   return chosen;
 }
 
+// With one thread, warps reach a breakpoint in order. Only machine code has source lines.
+supervisor::Command under_gdb(supervisor::Command command) {
+  const auto gdb = find_program("gdb");
+  if (!gdb) throw InputError("--gdb needs gdb on PATH");
+  command.arguments.front() = std::exchange(command.program, *gdb);
+  command.arguments.insert(command.arguments.begin(), {"gdb", "--quiet", "-ex", "set breakpoint pending on", "--args"});
+  command.variables.insert(command.variables.end(), {"GRIDLOCK_DEBUG=1", "GRIDLOCK_INTERPRET=0", "GRIDLOCK_JOBS=1"});
+  return command;
+}
+
 supervisor::Result run_to_end(const supervisor::Plan& plan) {
   supervisor::Supervisor supervisor;
   supervisor.start(plan);
@@ -33,10 +45,11 @@ int run(const Options& options, const std::vector<std::string>& program) {
   const gpu::Gpu gpu = chosen_gpu(options);
   const std::optional<schedule::Schedule> schedule = schedule_of(options);
   const std::string kernel = kernel_pattern(options);
-  ReportFiles files(options);
+  ReportFiles files(options, program);
   supervisor::Plan plan = files.recorded(plan_run(options, gpu, program));
   plan.kernel = kernel;
   if (schedule) plan = with_schedule(std::move(plan), *schedule);
+  if (options.debugs) plan.command = under_gdb(std::move(plan.command));
   report::Console console;
   plan.journal.console = &console;
 
@@ -44,6 +57,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   report::Report& report = result.report;
   console.progress("");
   report.gpu = gpu.id;
+  report.needs_kernel = options.requires_kernel;
   require_matching_kernel(options, report);
   say_if_no_kernel_ran(report, console);
   files.write(report, gpu);
@@ -61,6 +75,7 @@ Action define_run(CLI::App& verb, const std::vector<std::string>& program) {
                   "Take only these of the seed's decisions, as a replay command lists them")
       ->type_name("LIST")
       ->needs("--seed");
+  verb.add_flag("--gdb", options->debugs, "Start the program under gdb, which can stop at a kernel's source lines");
   verb.get_option("--kernel")->needs("--seed");
   return [options, &program] { return run(*options, program); };
 }

@@ -7,12 +7,10 @@
 #include <set>
 
 #include "gpu/catalogue.h"
-#include "report/json.h"
 #include "schedule/focus.h"
-#include "session/settings.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "timeline/timeline.h"
+#include "tools/choices.h"
 
 namespace gridlock::tools {
 namespace {
@@ -61,52 +59,35 @@ void add_run_options(CLI::App& verb, RunOptions& options) {
           },
           "Place blocks in index order, as NVIDIA's GPUs do; or blocks and ready grids in any order, as CUDA allows")
       ->type_name("index|any")
-      ->check(CLI::IsMember({"index", "any"}).description(""));
+      ->check(one_of({"index", "any"}));
   verb.add_option("--kernel", options.kernel, "Vary the schedule only in the first launch of a kernel that matches")
       ->type_name("REGEX");
   verb.add_option("--check", options.checks, "Also look for races, uninit, leaks, or all")
       ->type_name("LIST")
       ->delimiter(',')
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->check(CLI::IsMember({"races", "uninit", "leaks", "all"}).description(""));
-  verb.add_option("--suppress", options.suppressions, "Drop the findings that the file's CAUSE:PATTERN lines name")
-      ->type_name("FILE");
+      ->check(one_of({"races", "uninit", "leaks", "all"}));
+  verb.add_option("--suppress", options.suppressions,
+                  "Drop the findings that a CAUSE:PATTERN rule names, or a file of them")
+      ->type_name("FILE|RULE")
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   verb.add_option("--allow", options.allowed, "Causes that are reported as notes and do not fail the run")
       ->type_name("LIST")
       ->delimiter(',')
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->check(CLI::IsMember(report::verdict_names()).description(""));
+      ->check(one_of(report::verdict_names()));
   verb.add_option("--time-limit", options.time_limit, "Stop after this long, and say where everything stands")
       ->type_name("SECONDS")
       ->check(seconds());
+  verb.add_flag("--require-kernel", options.requires_kernel,
+                "Fail with status 125 if no kernel ran, as explore always does");
   verb.add_option("--report", options.report, "Write the JSON report")->type_name("FILE");
+  verb.add_option("--sarif", options.sarif, "Write the findings as SARIF, for a code host")->type_name("FILE");
+  verb.add_option("--junit", options.junit, "Write the verdicts as JUnit XML, for a CI system")->type_name("FILE");
   verb.add_option("--timeline", options.timeline, "Write a page that shows the SMs at work")->type_name("FILE");
   verb.add_option("--trace", options.trace, "Write the same as Chrome trace JSON, for Perfetto")->type_name("FILE");
   verb.add_option("--nvcc-flags", options.nvcc_flags, "More flags for compiling a .cu file")->type_name("'FLAGS'");
-}
-
-ReportFiles::ReportFiles(const RunOptions& options) {
-  if (!options.report.empty()) json_.emplace(options.report);
-  if (!options.timeline.empty()) page_.emplace(options.timeline);
-  if (!options.trace.empty()) trace_.emplace(options.trace);
-  if (page_ || trace_) logs_.emplace();
-}
-
-supervisor::Plan ReportFiles::recorded(supervisor::Plan plan) const {
-  if (logs_) {
-    plan.command.variables.push_back(
-        fmt::format("{}={}", session::kTimelineVariable, std::filesystem::absolute(logs_->path()).string()));
-  }
-  return plan;
-}
-
-void ReportFiles::write(const report::Report& report, const gpu::Gpu& gpu) {
-  if (json_) json_->write(report::to_json_text(report));
-  if (!logs_) return;
-  std::vector<timeline::Chart> charts = timeline::draw_charts(logs_->path(), gpu, report);
-  logs_.reset();  // now, since gridlock may be about to die by the program's signal
-  if (trace_) trace_->write(timeline::to_trace(charts));
-  if (page_) page_->write(timeline::to_page(std::move(charts), gpu, report));
 }
 
 std::string kernel_pattern(const RunOptions& options) {
@@ -135,7 +116,8 @@ bool say_if_no_kernel_ran(report::Report& report, report::Console& console) {
 
 int exit_status_of(const report::Report& report) {
   const report::Outcome outcome = report.outcome();
-  return outcome == report::Outcome::kPass ? report.program_exit.value_or(0) : report::exit_status_of(outcome);
+  if (outcome != report::Outcome::kPass) return report::exit_status_of(outcome);
+  return report.needs_kernel && report.launches().empty() ? report::kCannotStart : report.program_exit.value_or(0);
 }
 
 }  // namespace gridlock::tools
