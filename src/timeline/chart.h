@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "report/profile.h"
 #include "timeline/events.h"
 
 namespace gridlock::timeline {
@@ -61,7 +62,7 @@ struct WaitGraph {
 struct Chart {
   Process process;
   std::vector<Shape> shapes;
-  std::vector<std::optional<double>> estimated_us;  // by shape
+  std::vector<const report::Profile*> profiles;  // by shape; null without one
   std::vector<Call> calls;
   std::vector<Row> rows;
   std::vector<Bar> bars;  // by row, then by start

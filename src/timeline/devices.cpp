@@ -91,7 +91,7 @@ Devices::Launch& Devices::add_launch(OperationId id) {
   const Operation& kernel = history_.operations[id];
   const Shape& shape = history_.shape_of(kernel);
   Launch launch{LaunchBars(chart_.bars, rows_, kernel, shape.grid.volume(), now_),
-                BlockDurations(gpu_, shape, kernel.ended, chart_.estimated_us[kernel.issued.shape])};
+                BlockDurations(gpu_, shape, kernel.ended, chart_.profiles[kernel.issued.shape])};
   return (kernel.as_run ? as_run_ : placed_anew_).emplace(id, std::move(launch)).first->second;
 }
 

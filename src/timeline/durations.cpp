@@ -25,7 +25,7 @@ Nanoseconds duration_of(const Issued& work, const gpu::Gpu& gpu) {
 }
 
 BlockDurations::BlockDurations(const gpu::Gpu& gpu, const Shape& shape, const std::vector<Ended>& ended,
-                               std::optional<double> estimated_us)
+                               const report::Profile* profile)
     : resident_(std::max<uint64_t>(
           std::min(gpu::resident_blocks(gpu, shape.needs, shape.cluster_blocks), shape.grid.volume()), 1)),
       nanoseconds_per_cycle_(1000.0 / std::max(gpu.clock_mhz, 1U)) {
@@ -33,7 +33,7 @@ BlockDurations::BlockDurations(const gpu::Gpu& gpu, const Shape& shape, const st
   const auto warps = static_cast<double>(divide_up<uint32_t>(shape.needs.threads, kWarpSize));
   const auto sharing = static_cast<double>(divide_up<uint64_t>(resident_, gpu.sms));
   cycles_per_instruction_ = std::max(kCyclesBetweenInstructions / warps, sharing / kInstructionsPerCycle);
-  if (estimated_us && !ended.empty()) nanoseconds_per_cycle_ = *estimated_us * 1000 / cycles_alone(ended);
+  if (profile != nullptr && !ended.empty()) nanoseconds_per_cycle_ = profile->estimated_us * 1000 / cycles_alone(ended);
 }
 
 Nanoseconds BlockDurations::of(const Ended& block) const {

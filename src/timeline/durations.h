@@ -15,9 +15,9 @@ Nanoseconds duration_of(const Issued& work, const gpu::Gpu& gpu);
 // Of the blocks of one launch.
 class BlockDurations {
  public:
-  // With an estimate, they are scaled so that the launch takes that long on an idle GPU.
+  // With a profile, they are scaled so that the launch takes its estimated time on an idle GPU.
   BlockDurations(const gpu::Gpu& gpu, const Shape& shape, const std::vector<Ended>& ended,
-                 std::optional<double> estimated_us);
+                 const report::Profile* profile);
 
   [[nodiscard]] Nanoseconds of(const Ended& block) const;
 

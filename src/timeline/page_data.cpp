@@ -35,7 +35,13 @@ Json excerpt_of(const SourceLine& where) {
   Json lines = Json::array();
   for (const std::string& line : report::source_lines(where.file, first, where.line + kLinesAround))
     lines.push_back(shortened(line, kLongestSourceLine));
-  return {{"file", printable(where.file)}, {"line", where.line}, {"first", first}, {"lines", lines}};
+  std::error_code unknown;
+  const std::string relative =
+      std::filesystem::path(where.file).lexically_proximate(std::filesystem::current_path(unknown));
+  return {{"file", printable(relative.starts_with("..") ? where.file : relative)},
+          {"line", where.line},
+          {"first", first},
+          {"lines", lines}};
 }
 
 Json describe(const report::Finding& finding) {
@@ -49,6 +55,17 @@ Json describe(const report::Finding& finding) {
     out["labels"].push_back({{"text", printable(label.text)}, {"source", excerpt_of(label.where)}});
   for (const report::Fact& fact : finding.facts) out["facts"].push_back(Json::array({fact.name, printable(fact.text)}));
   return out;
+}
+
+Json describe(const report::Profile& profile) {
+  Json what_if = Json::array();
+  for (const auto& [blocks_per_sm, estimated_us, needs] : profile.occupancies)
+    what_if.push_back({{"blocksPerSm", blocks_per_sm}, {"time", estimated_us * 1000}, {"needs", needs}});
+  return {{"time", profile.estimated_us * 1000},
+          {"bound", profile.bound},
+          {"calibrated", profile.is_calibrated},
+          {"whatIf", what_if},
+          {"advice", profile.advice}};
 }
 
 Json describe(const WaitGraph& graph) {
@@ -95,8 +112,8 @@ class Describer {
     for (const Call& call : chart.calls) calls.push_back(Json::array({call.name, printable(call.place)}));
     for (size_t index = 0; index < chart.shapes.size(); ++index) {
       const Shape& shape = chart.shapes[index];
-      shapes.push_back(
-          {number_of(shape), shape.grid.x, shape.grid.y, shape.grid.z, chart.estimated_us[index].value_or(0)});
+      shapes.push_back({number_of(shape), shape.grid.x, shape.grid.y, shape.grid.z});
+      if (const report::Profile* profile = chart.profiles[index]) shapes.back().push_back(describe(*profile));
     }
     out["rows"] = std::move(rows);
     out["calls"] = std::move(calls);

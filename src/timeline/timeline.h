@@ -8,7 +8,7 @@
 
 namespace gridlock::timeline {
 
-// One for each process that gave a GPU any work, in the order in which they began.
+// One for each process that gave a GPU any work, in the order in which they began. They point into `report`.
 std::vector<Chart> draw_charts(const std::filesystem::path& logs, const gpu::Gpu& gpu, const report::Report& report);
 
 // Chrome's trace format, with one complete event of category "block" for each block.

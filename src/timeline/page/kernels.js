@@ -12,8 +12,8 @@ const COLUMNS = [
   ["waves", (shape) => d3.format(",.2~f")(shape.blocks / shape.kernel.blocksPerSm / run.gpu.sms)],
 ];
 const ESTIMATE_COLUMNS = [
-  ["estimated time", (shape) => (shape.estimate > 0 ? timeText(shape.estimate * 1000, 3) : "")],
-  ["bound by", (shape) => shape.bound],
+  ["estimated time", (shape) => shape.estimate && estimateText(shape.estimate)],
+  ["bound by", (shape) => shape.estimate?.bound],
 ];
 
 const CURVES = [
@@ -27,7 +27,7 @@ function showKernels(process) {
   d3.select("#kernels").attr("hidden", shapes.length > 0 ? null : "");
   if (shapes.length === 0) return;
   d3.select("#kernels h2").text(shapes.length < process.shapes.length ? `The ${MOST_LISTED} longest kinds of launch` : "Kernels");
-  const columns = shapes.some((shape) => shape.estimate > 0) ? [...COLUMNS, ...ESTIMATE_COLUMNS] : COLUMNS;
+  const columns = shapes.some((shape) => shape.estimate) ? [...COLUMNS, ...ESTIMATE_COLUMNS] : COLUMNS;
   d3.select("thead").text("").append("tr").selectAll("th").data([["kernel"], ...columns]).join("th").text(([name]) => name);
   const rows = d3.select("tbody").text("").selectAll("tr").data(shapes).join("tr").attr("tabindex", 0);
   appendKernelName(rows.append("td"), (shape) => shape.kernel);
@@ -35,12 +35,26 @@ function showKernels(process) {
   const choose = (shape) => {
     rows.classed("chosen", (other) => other === shape);
     showCurves(shape.kernel);
+    showEstimates(shape);
   };
   rows.on("click focus", choose);
   choose(shapes[0]);
 
   const kernels = [...new Map(shapes.map((shape) => [shape.kernel.name, shape.kernel])).values()];
   appendKernelName(d3.select("#legend").text("").selectAll("li").data(kernels.slice(0, PALETTE.length)).join("li"), (kernel) => kernel);
+}
+
+function showEstimates({ kernel, estimate }) {
+  const section = d3.select("#estimates").attr("hidden", estimate ? null : "");
+  if (!estimate) return;
+  const longest = d3.max(estimate.whatIf, ({ time }) => time);
+  const rows = section.select("ol").text("").selectAll("li").data(estimate.whatIf).join("li");
+  rows.classed("chosen", ({ blocksPerSm }) => blocksPerSm === kernel.blocksPerSm);
+  rows.append("span").text(({ blocksPerSm }) => `${counted(blocksPerSm, "block")} per SM`);
+  rows.append("div").style("width", ({ time }) => `${(100 * time) / longest}%`).style("background", kernel.colour);
+  rows.append("span").text(({ time }) => timeText(time, 3));
+  rows.append("span").attr("class", "quiet").text(({ needs }) => needs && `needs ${needs}`);
+  section.select("ul").selectAll("li").data(estimate.advice).join("li").text(String);
 }
 
 function showCurves(kernel) {

@@ -18,6 +18,8 @@ const RESOURCES = {
 };
 const limitsText = (kernel) => kernel.limitedBy.map((key) => RESOURCES[key]?.name ?? key).join(" and ");
 
+const estimateText = ({ time, calibrated }) => `${timeText(time, 3)}${calibrated ? "" : " (uncalibrated)"}`;
+
 function indexText(bar) {
   const [x, y, z] = bar.shape.grid;
   if (y * z === 1) return `${bar.value}`;
@@ -40,7 +42,9 @@ function barDetail(bar) {
   if (bar.call) return `${bar.value > 0 ? `${sizeText(bar.value)}, ` : ""}called from ${bar.call.place}`;
   if (bar.kind === QUEUED) return `${figure(bar.value)} of its ${counted(bar.shape.blocks, "block")} wait for room on an SM`;
   if (bar.kind === BLOCK) return `block ${indexText(bar)} of launch ${bar.launch}, on ${bar.row.name}`;
-  return `launch ${bar.launch}: ${gridText(bar.shape.grid)} blocks of ${counted(bar.shape.kernel.threads, "thread")}`;
+  const { grid, kernel, estimate } = bar.shape;
+  return `launch ${bar.launch}: ${gridText(grid)} blocks of ${counted(kernel.threads, "thread")}` +
+    (estimate ? `; estimated at ${estimateText(estimate)}, bound by ${estimate.bound}` : "");
 }
 
 function barTiming(bar) {
@@ -54,7 +58,7 @@ function axisNote(process) {
   const { launches, launchesAsRun: asRun } = process;
   const sentences = [
     "The axis is simulated GPU time, not time on the CPU or on a real GPU.",
-    process.shapes.some((shape) => shape.estimate > 0)
+    process.shapes.some((shape) => shape.estimate)
       ? "Each launch is scaled to the profile's estimate."
       : "A block's length follows the instructions in its loops, so trust proportions only; gridlock profile estimates times.",
     "Host code takes no time here.",
