@@ -14,6 +14,7 @@ configure: setup
 	@test -e build/build.ninja || cmake --preset default
 
 test: configure
+	@scripts/setup test
 	cmake --build --preset default
 	ctest --preset default --parallel $(JOBS)
 
