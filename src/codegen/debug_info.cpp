@@ -1,7 +1,6 @@
 #include "codegen/debug_info.h"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
@@ -55,10 +54,12 @@ Value* DebugInfo::declare(const char* name, llvm::DIType* type, unsigned words) 
 // The stores are volatile, since only the debugger reads them.
 void DebugInfo::store_variables() {
   e_.SetCurrentDebugLocation(nowhere());
-  for (const abi::Special axis : {abi::Special::kBlockX, abi::Special::kBlockY, abi::Special::kBlockZ}) {
-    const auto index = static_cast<size_t>(axis) - static_cast<size_t>(abi::Special::kBlockX);
-    e_.CreateStore(e_.special(axis), e_.at(block_index_, index * sizeof(uint32_t)), true);
-  }
+  // In one store, or LLVM would split the variable into pieces, which gdb 13 cannot read.
+  Value* index = llvm::PoisonValue::get(Emitter::vector_type(e_.getInt32Ty(), 3));
+  uint64_t element = 0;
+  for (const abi::Special axis : {abi::Special::kBlockX, abi::Special::kBlockY, abi::Special::kBlockZ})
+    index = e_.CreateInsertElement(index, e_.special(axis), element++);
+  e_.CreateAlignedStore(index, block_index_, llvm::Align(sizeof(uint32_t)), true);
   e_.CreateStore(e_.warp, warp_, true);
   e_.CreateStore(e_.active, lanes_, true);
 }
@@ -74,8 +75,9 @@ void DebugInfo::before(const ir::Instruction& instruction) {
   if (scope == nullptr) scope = builder_.createLexicalBlockFile(function_, file_named(where.file));
   // Each line gets one instruction that stays where it is. Any other might be moved, or run for no lane.
   e_.SetCurrentDebugLocation(llvm::DILocation::get(e_.getContext(), where.line, 0, scope));
-  e_.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(e_.getVoidTy(), false), "nop", "~{memory}", true));
+  e_.CreateStore(e_.warp, warp_, true);
   e_.SetCurrentDebugLocation(nowhere());
+  e_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent, llvm::SyncScope::SingleThread);
 }
 
 }  // namespace gridlock::codegen

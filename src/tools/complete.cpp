@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <CLI/App.hpp>
+#include <span>
 
 #include "gpu/catalogue.h"
 #include "tools/choices.h"

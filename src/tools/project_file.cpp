@@ -139,7 +139,7 @@ std::optional<fs::path> find_project_file() {
 
 void add_project_options(CLI::App& verb) {
   verb.add_option("--config", "Take defaults from this file, not from the nearest gridlock.toml")->type_name("FILE");
-  verb.add_flag("--no-config", "Take no defaults from a gridlock.toml");
+  verb.add_flag("--no-config")->description("Take no defaults from a gridlock.toml");
 }
 
 std::string apply_project_file(CLI::App& verb, const Words& program) {

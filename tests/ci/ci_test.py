@@ -229,13 +229,17 @@ class Shells(Case):
 
 class Debugger(Case):
     def test_gdb_stops_at_a_kernels_line(self) -> None:
-        commands = ["break exchange.cu:16 if blockIdx.x == 5", "break exchange.cu:12 if blockIdx.x == 5 && warp == 3"]
-        commands += ["run", "info locals", "continue", "info locals", "continue"]
+        commands = [
+            "break exchange.cu:16 -force-condition if blockIdx.x == 5",
+            "break exchange.cu:12 -force-condition if blockIdx.x == 5 && warp == 3",
+        ]
+        show = r'printf "block %u, warp %u, lanes %x\n", blockIdx.x, warp, lanes'
+        commands += ["run", show, "continue", show, "continue"]
         printed = self.output("gridlock", "run", "--gdb", EXCHANGE, input="\n".join(commands) + "\n")
         self.assertRegex(
             printed,
-            r"(?s)12\s+tile\[threadIdx.x\] = .*x = 5, y = 0, z = 0}\nwarp = 3\nlanes = 4294967295\n"
-            r".*16\s+posted\[blockIdx.x\] = .*warp = 0\nlanes = 1\n.*all 132 blocks exchanged",
+            r"(?s)12\s+tile\[threadIdx.x\] = .*block 5, warp 3, lanes ffffffff\n"
+            r".*16\s+posted\[blockIdx.x\] = .*block 5, warp 0, lanes 1\n.*all 132 blocks exchanged",
         )
 
 
