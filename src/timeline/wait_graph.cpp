@@ -130,12 +130,17 @@ class Builder {
     if (!history_.hung) return;
     if (!watches_memory(crowd)) return point(index, "nothing");
     if (kernel_of(crowd.serial) == history_.hung->kernel) {
+      const auto held_lanes = std::ranges::find_if(crowds_, [&](const Stood::Crowd& other) {
+        return other.serial == crowd.serial && other.needs == Needs::kOwnBlock;
+      });
+      if (history_.hung->cause == report::Cause::kLockstep && held_lanes != crowds_.end())
+        return point(held_lanes - crowds_.begin(), "a write");
       if (awaited_node_) return point(*awaited_node_, "a write");
       if (host_node_ && crowd.needs == Needs::kHostMemory && history_.hung->cause == report::Cause::kStreamOrder)
         return point(*host_node_, "a write");
     }
     if (!nobody_node_)
-      nobody_node_ = add({"Nobody", "Every thread that could write that memory has ended, or waits too."});
+      nobody_node_ = add({"Nobody that can run", "Every thread that could write that memory has ended, or waits too."});
     point(*nobody_node_, "a write");
   }
 

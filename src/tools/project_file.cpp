@@ -130,7 +130,7 @@ class ProjectFile {
 std::optional<fs::path> find_project_file() {
   std::error_code unreadable;
   for (fs::path folder = fs::current_path(unreadable); !folder.empty(); folder = folder.parent_path()) {
-    const fs::path file = folder / "gridlock.toml";
+    fs::path file = folder / "gridlock.toml";
     if (fs::exists(file, unreadable) && !could_be_a_strangers(file)) return file;
     if (folder == folder.root_path()) break;
   }

@@ -1,8 +1,8 @@
 """Runs the gridlock commands in the indented blocks of README.md and docs/.
 
-One must not end with `unsupported` or fail to start. After one with a `$` prompt, the next line must begin a line of what
-it prints. `./app` and `./program` stand for a small CUDA program. A synopsis, or a command for another project's build or
-for Python, is only checked for options that do not exist.
+One must not end with `unsupported` or fail to start. After one with a `$` prompt, the next line must begin a line of
+what it prints. `./app` and `./program` stand for a small CUDA program. A synopsis, or a command for another project's
+build or for Python, is only checked for options that do not exist.
 """
 
 import os

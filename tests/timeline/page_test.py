@@ -68,6 +68,11 @@ class Page(Case):
         resident = "2 resident blocks of await"
         self.assertEqual(self.arrows(), {(resident, "post"), ("post", resident), ("The host", resident)})
 
+    def test_lanes_of_one_warp_wait_for_each_other(self) -> None:
+        self.open("--gpu", "p100", SCENES, "lanes", status=120)
+        arrows = self.browser.execute_script("return chart.view.process.waits.arrows")
+        self.assertLessEqual({(0, 1), (1, 0)}, {(arrow["from"], arrow["to"]) for arrow in arrows})
+
     def test_two_kernels_share_an_sm(self) -> None:
         self.open(TWO_KERNELS)
         self.assertEqual(self.texts("#sm .name")[:2], ["smooth(float*, int)", "decay(float*, int)"])

@@ -19,6 +19,11 @@ __global__ void await(volatile int* flag) {
 
 __global__ void post(int* flag) { *flag = 1; }
 
+__global__ void take_turns(volatile int* turn) {
+  while (*turn != threadIdx.x) continue;
+  *turn = threadIdx.x + 1;
+}
+
 __global__ void count_for_long(volatile unsigned long long* count) {
   for (unsigned long long round = 0; round < 1ULL << 60; ++round) *count = round;
 }
@@ -63,6 +68,7 @@ int main(int, char** arguments) {
   if (scene == "uneven") work<<<20, 1024>>>(out, 20'000, 100);
   if (scene == "overlap") overlap(arguments[2]);
   if (scene == "hang") hang();
+  if (scene == "lanes") take_turns<<<1, 32>>>(flag);
   if (scene == "fault") post<<<2, 32>>>(nullptr);
   if (scene == "endless") count_for_long<<<3, 32>>>(reinterpret_cast<unsigned long long*>(out));
   if (scene == "clusters") clustered<<<dim3(6, 4), 32>>>();

@@ -102,7 +102,7 @@ class Chart {
       const band = bands[bands.length >> 1];
       return band && band.top + band.height / 2;
     });
-    const shown = arrows.filter(({ from, to }) => middles[from] && middles[to] && middles[from] !== middles[to]);
+    const shown = arrows.filter(({ from, to }) => middles[from] && middles[to] && Math.abs(middles[from] - middles[to]) > 20);
     drawArrows(this.svg, shown, middles, this.x.range()[1] + 3, 80);
   }
 

@@ -15,8 +15,10 @@ function showSm(view, sm, time) {
   const launches = d3.nest().key((bar) => bar.launch).entries(blocks).map((group) => group.values);
   appendLaunches(panel, launches, (bars) => {
     const { takes } = bars[0].shape.kernel;
-    const which = bars.map((bar) => (bar.merged > 1 ? `one from ${indexText(bar)} on` : indexText(bar))).join(", ");
-    return `${bars.length > 1 ? `Blocks ${which}. Each` : `Block ${which}`} holds ${sizeText(takes.shared)} of shared memory, ` +
+    const which = bars.some((bar) => bar.merged > 1)
+      ? counted(bars.length, "block")
+      : `Block${bars.length > 1 ? "s" : ""} ${bars.map(indexText).join(", ")}`;
+    return `${which}${bars.length > 1 ? ". Each" : ""} holds ${sizeText(takes.shared)} of shared memory, ` +
       `${counted(takes.registers, "register")} and ${counted(takes.warps, "warp slot")}.`;
   });
 
