@@ -30,6 +30,7 @@ gridlock_library(engine cache gpu interpreter memory report schedule services Bo
 gridlock_library(device binary cache engine gpu memory ptx report Boost::headers)
 gridlock_library(hang device)
 gridlock_library(checks device)
+gridlock_library(profile device)
 gridlock_library(timeline gpu report Boost::headers)
 file(GLOB page RELATIVE ${PROJECT_SOURCE_DIR} timeline/page/*)
 gridlock_embed(gridlock_timeline ${page})

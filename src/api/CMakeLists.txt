@@ -14,7 +14,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcuda\\.cpp$")
 add_library(cudart SHARED ${sources} ${lists})
 target_include_directories(cudart PRIVATE ${listed})
-gridlock_link(cudart checks hang recorder session takeover CUDA::toolkit)
+gridlock_link(cudart checks hang profile recorder session takeover CUDA::toolkit)
 # Its own copy of the C++ library leaves the program free to load a newer one.
 target_link_options(cudart PRIVATE -static-libstdc++ -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libcudart.map
                     -Wl,-Bsymbolic -Wl,-z,initfirst -Wl,-z,nodelete -Wl,-z,defs)

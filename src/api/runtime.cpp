@@ -11,6 +11,7 @@
 #include "device/event.h"
 #include "device/module.h"
 #include "gpu/catalogue.h"
+#include "profile/profiler.h"
 #include "recorder/recorder.h"
 #include "schedule/policy.h"
 #include "session/journal.h"
@@ -49,6 +50,20 @@ device::Options options_from_environment() {
        .policy = policy_of(settings)});
 }
 
+// Like the runtime, it is never destroyed.
+profile::Profiler* profiler = nullptr;
+
+void start_profiler(device::Context& context) {
+  const session::Settings settings = session::Settings::from_environment();
+  if (!settings.profiles) return;
+  profiler = new profile::Profiler(context, settings.counts_exactly,
+                                   std::bind_front(&session::Journal::profile, &session::Journal::instance()));
+}
+
+void complete_profiles() {
+  if (profiler != nullptr) profiler->publish_all();
+}
+
 }  // namespace
 
 Runtime& Runtime::instance() {
@@ -77,10 +92,13 @@ Runtime::Runtime()
       checks(context, session::Settings::from_environment().checks),
       watchdog(context, [this] {
         checks.report();
+        complete_profiles();
         session::Journal::instance().end_process();
       }) {
+  start_profiler(context);
   session::Journal::instance().answer_with([this] {
     checks.report();
+    complete_profiles();
     return watchdog.standing();
   });
   recorder::start(context, watchdog, session::Settings::from_environment().timeline);
@@ -88,7 +106,9 @@ Runtime::Runtime()
   running = this;
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
   std::atexit([] {
-    if (!forked) cut_short_at_exit = !instance().context.shut_down();
+    if (forked) return;
+    cut_short_at_exit = !instance().context.shut_down();
+    complete_profiles();
   });
 }
 

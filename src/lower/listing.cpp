@@ -13,7 +13,9 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 }
 
 bool has_result(const ptx::Statement& statement) {
-  if (statement.operands.empty() || statement.operands[0].kind == Kind::kAddress) return false;
+  if (statement.operands.empty() || statement.operands[0].kind == Kind::kAddress ||
+      statement.operands[0].kind == Kind::kInteger)
+    return false;
   if (is_among(statement.name(), {"bar", "barrier"})) return statement.opcode.find(".red") != std::string_view::npos;
   return !ends_segment(statement) && !is_among(statement.name(), {"nanosleep", "stackrestore"});
 }

@@ -22,7 +22,9 @@ double Counts::global_requests() const { return (*this)[kGlobalLoadRequests] + (
 double Counts::global_sectors() const { return (*this)[kGlobalLoadSectors] + (*this)[kGlobalStoreSectors]; }
 double Counts::shared_requests() const { return (*this)[kSharedLoadRequests] + (*this)[kSharedStoreRequests]; }
 double Counts::shared_wavefronts() const { return (*this)[kSharedLoadWavefronts] + (*this)[kSharedStoreWavefronts]; }
-double Counts::bank_conflicts() const { return (*this)[kSharedLoadConflicts] + (*this)[kSharedStoreConflicts]; }
+double Counts::bank_conflicts() const {
+  return (*this)[kSharedLoadConflicts] + (*this)[kSharedStoreConflicts] + (*this)[kAtomicConflicts];
+}
 
 // What cannot be added up comes from the process that spent more time.
 void Profile::merge(Profile other) {

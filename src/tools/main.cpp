@@ -34,6 +34,7 @@ class CommandLine {
     root_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     add_verb("run", "Run a program once on a virtual GPU", define_run);
     add_verb("explore", "Run a program under many schedules and GPUs", define_explore);
+    add_verb("profile", "Run a program once, and say what limits each kernel", define_profile);
     add_verb("occupancy", "Say how many blocks fit on an SM, and why no more", define_occupancy);
     add_verb("gpus", "List the GPUs in the catalogue, or describe one", define_gpus);
     add_verb("doctor", "Say what this machine or a program lacks, and the fix", define_doctor);

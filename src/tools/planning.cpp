@@ -62,6 +62,8 @@ std::vector<std::string> variables_for(const ProgramOptions& options, const gpu:
                                    .devices = options.devices,
                                    .jobs = options.jobs ? *options.jobs : usable_cores(),
                                    .checks = options.checks,
+                                   .profiles = options.profiles,
+                                   .counts_exactly = options.counts_exactly,
                                    .cache = cache_folder(),
                                    .compiler = compiler_helper()};
   std::vector<std::string> variables = settings.to_environment();

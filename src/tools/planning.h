@@ -22,6 +22,8 @@ struct ProgramOptions {
   std::vector<std::string> suppressions;  // rules, or files of them
   std::optional<double> time_limit;
   std::string nvcc_flags;
+  bool profiles = false;
+  bool counts_exactly = false;
 };
 
 // The cores in this process's affinity mask, or fewer if its container has a CPU quota.

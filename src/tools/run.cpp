@@ -4,6 +4,7 @@
 #include "supervisor/supervisor.h"
 #include "support/error.h"
 #include "support/process.h"
+#include "tools/profile_text.h"
 #include "tools/report_files.h"
 
 namespace gridlock::tools {
@@ -60,16 +61,15 @@ int run(const Options& options, const std::vector<std::string>& program) {
   report.needs_kernel = options.requires_kernel;
   require_matching_kernel(options, report);
   say_if_no_kernel_ran(report, console);
+  if (options.profiles) console.write(profile_text(report, gpu));
   files.write(report, gpu);
 
   if (result.signal != 0 && report.outcome() >= report::Outcome::kTimeLimit) supervisor::die_by(result.signal);
   return exit_status_of(report);
 }
 
-}  // namespace
-
-Action define_run(CLI::App& verb, const std::vector<std::string>& program) {
-  auto options = std::make_shared<Options>();
+Action define_single_run(CLI::App& verb, const std::vector<std::string>& program,
+                         const std::shared_ptr<Options>& options) {
   add_run_options(verb, *options);
   verb.add_option("--decisions", options->decisions,
                   "Take only these of the seed's decisions, as a replay command lists them")
@@ -78,6 +78,20 @@ Action define_run(CLI::App& verb, const std::vector<std::string>& program) {
   verb.add_flag("--gdb", options->debugs, "Start the program under gdb, which can stop at a kernel's source lines");
   verb.get_option("--kernel")->needs("--seed");
   return [options, &program] { return run(*options, program); };
+}
+
+}  // namespace
+
+Action define_run(CLI::App& verb, const std::vector<std::string>& program) {
+  return define_single_run(verb, program, std::make_shared<Options>());
+}
+
+Action define_profile(CLI::App& verb, const std::vector<std::string>& program) {
+  auto options = std::make_shared<Options>();
+  options->profiles = true;
+  verb.add_flag("--exact", options->counts_exactly,
+                "Count the sectors and bank conflicts of every request, however long it takes");
+  return define_single_run(verb, program, options);
 }
 
 }  // namespace gridlock::tools

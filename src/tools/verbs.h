@@ -21,6 +21,7 @@ Action define_manual(CLI::App& verb);
 
 // A verb that runs a program finds its name and arguments, untouched, in `program` by the time of its action.
 Action define_run(CLI::App& verb, const std::vector<std::string>& program);
+Action define_profile(CLI::App& verb, const std::vector<std::string>& program);
 Action define_explore(CLI::App& verb, const std::vector<std::string>& program);
 Action define_complete(CLI::App& verb, const std::vector<std::string>& words);
 
