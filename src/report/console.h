@@ -21,6 +21,8 @@ class Console {
   void error(std::string_view message);
   // Replaces the progress line. An empty text removes it.
   void progress(std::string_view text);
+  // For a program with a prompt, which the line would erase.
+  void forgo_progress() { is_terminal_ = false; }
 
  private:
   Style style_;

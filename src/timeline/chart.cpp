@@ -42,14 +42,18 @@ void assign_lanes(Chart& chart) {
     return std::tie(one.row, one.start, one.launch, one.value) <
            std::tie(other.row, other.start, other.launch, other.value);
   });
-  std::vector<Nanoseconds> free_at;
+  std::vector<const Bar*> last;  // by lane
   for (Bar& bar : chart.bars) {
     Row& row = chart.rows[bar.row];
-    if (row.lanes == 0) free_at.clear();
-    bar.lane = std::ranges::find_if(free_at, [&](Nanoseconds time) { return time <= bar.start; }) - free_at.begin();
-    if (bar.lane == free_at.size()) free_at.emplace_back();
-    free_at[bar.lane] = bar.end;
-    row.lanes = free_at.size();
+    if (row.lanes == 0) last.clear();
+    // The steps of one launch's queue stay in one lane.
+    auto lane = bar.kind == Bar::Kind::kQueued ? std::ranges::find(last, bar.launch, &Bar::launch) : last.end();
+    if (lane == last.end())
+      lane = std::ranges::find_if(last, [&](const Bar* other) { return other->end <= bar.start; });
+    if (lane == last.end()) lane = last.insert(lane, nullptr);
+    *lane = &bar;
+    bar.lane = lane - last.begin();
+    row.lanes = last.size();
   }
 }
 

@@ -52,6 +52,7 @@ int run(const Options& options, const std::vector<std::string>& program) {
   if (schedule) plan = with_schedule(std::move(plan), *schedule);
   if (options.debugs) plan.command = under_gdb(std::move(plan.command));
   report::Console console;
+  if (options.debugs) console.forgo_progress();
   plan.journal.console = &console;
 
   supervisor::Result result = run_to_end(plan);

@@ -70,6 +70,9 @@ class Formats(Case):
             {"gridlock.h100": "", "gridlock.h20": "failure residency", "gridlock.t4": "skipped"},
         )
 
+    def test_a_profile_writes_junit_too(self) -> None:
+        self.assertEqual(self.junit("profile", EXCHANGE, status=0), {"gridlock.h100": ""})
+
     def test_junit_keeps_any_text(self) -> None:
         self.junit("run", "--gpu", "h20", EXCHANGE, AWKWARD, "\x01\udcff\uffff", status=120)
         self.assertIn(AWKWARD, self.suite[0].attrib["name"])

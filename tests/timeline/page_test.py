@@ -80,6 +80,12 @@ class Page(Case):
         self.assertEqual(len(self.texts("#curves circle")), 3)
         self.assertFalse(self.find("#waits").is_displayed() or self.find("#merged").is_displayed())
 
+    def test_a_profile_adds_its_estimates(self) -> None:
+        self.open("--gpu", "a100", TWO_KERNELS, verb="profile")
+        self.assertRegex(self.text("tbody tr"), r"µs \(uncalibrated\)(latency|memory|compute)")
+        self.assertIn("scaled to the profile's estimate", self.text("#axis-note"))
+        self.assertRegex(self.text("#estimates .chosen"), r"^\d blocks per SM[\d.]+ µs")
+
     def test_mouse_and_keys(self) -> None:
         self.open("--sms", "2", SCENES, "waves", "12")
         chart = self.find("#chart")

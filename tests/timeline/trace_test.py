@@ -79,6 +79,12 @@ class Trace(Case):
         self.assertRegex(launch["args"]["from"], r"scenes\.cu:\d+")
         self.assertEqual(end(wait), max(map(end, blocks)))
 
+    def test_a_profile_gives_a_launch_its_estimated_time(self) -> None:
+        report = self.folder / "report.json"
+        self.blocks("--report", str(report), SCENES, "waves", "1000", verb="profile")
+        [launch] = json.loads(report.read_text())["launches"]
+        self.assertAlmostEqual(self.category("kernel")[0]["dur"], launch["estimated_us"], delta=0.01)
+
     def test_a_cluster_is_placed_whole(self) -> None:
         blocks = self.blocks("--sms", "4", SCENES, "clusters")
         self.assertEqual(sorted(block["args"]["block"] for block in blocks), list(range(24)))
