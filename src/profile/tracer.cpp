@@ -61,7 +61,8 @@ void Tracer::reach(uint32_t warp, uint32_t segment) {
 
 // How often a warp polls here says nothing about a GPU, so only the last turn of a wait is kept.
 void Tracer::forget_failed_polls(WarpTrace& trace, uint32_t segment) const {
-  for (size_t index = trace.steps.size(); index-- > 0 && code_.segments[trace.steps[index].segment].waits;) {
+  for (size_t index = trace.steps.size(); index-- > 0;) {
+    if (!code_.segments[trace.steps[index].segment].waits) return;
     if (trace.steps[index].segment != segment) continue;
     trace.requests.resize(trace.steps[index].first_request);
     trace.lines.resize(trace.requests.empty() ? 0 : trace.requests.back().end_line);

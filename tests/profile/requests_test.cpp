@@ -23,7 +23,7 @@ PerLane<uint64_t> strided(uint64_t start, uint64_t stride) {
 }
 
 TEST(Requests, RandomWordsAgreeWithSets) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   for (int trial = 0; trial < 3000; ++trial) {
     const uint64_t words = uint64_t{1} << random() % 12;
     PerLane<uint64_t> addresses = addresses_of([&](unsigned) { return (uint64_t{7} << 40) + random() % words * 4; });
