@@ -1,4 +1,6 @@
 // Loads, stores, fences, the stack, and hints for caches.
+#include <algorithm>
+
 #include "isa/access.h"
 #include "isa/instruction.h"
 #include "support/error.h"
@@ -14,11 +16,26 @@ Address checked_address(const Operands& op) {
   return op["address"].address(op.space());
 }
 
+bool is_sink(const ptx::Operand& element) { return element.kind == ptx::Operand::Kind::kSink; }
+
+bool has_sink(const Operands& op) {
+  return op.d.size() == vector_length(op) && std::ranges::any_of(op.d.source().parts, is_sink);
+}
+
+// The place of a `_` is not read, and so need not exist.
+void load_wanted_elements(Operands& op, const abi::Access& access, Value address) {
+  for (size_t index = 0; index < op.d.size(); ++index) {
+    if (is_sink(op.d[index].source())) continue;
+    op.d[index] = load(access, address + op.constant(address.type(), index * bytes(op.type())), op.type(), 1).front();
+  }
+}
+
 // Fetching again each time, as .cv does, is what a volatile load promises.
 void lower_load(Operands& op) {
   const Address address = checked_address(op);
   const abi::Access access = access_of(op, address.space, op.has("cv") ? abi::Order::kVolatile : abi::Order::kWeak);
   const bool in_halves = op.type() == Type::kB128;
+  if (!in_halves && has_sink(op)) return load_wanted_elements(op, access, address.value);
   op.d.write_vector(load(access, address.value, in_halves ? Type::kB64 : op.type(), vector_length(op) << in_halves));
 }
 

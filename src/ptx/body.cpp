@@ -10,6 +10,8 @@
 #include "ptx/constant.h"
 #include "ptx/declaration.h"
 #include "ptx/lexer.h"
+#include "support/numbers.h"
+#include "support/text.h"
 
 namespace gridlock::ptx {
 namespace {
@@ -35,6 +37,18 @@ struct Scope {
   std::unordered_map<std::string_view, Range> ranges;
   std::unordered_map<std::string_view, DeclaredLabel> labels;
 };
+
+// The compiler widens an aligned load past the end of the data, and a mask says which bytes the program asked for.
+void drop_unused_elements(Statement& load, uint64_t used_bytes) {
+  if (load.name() != "ld" || load.operands.empty()) return;
+  const std::string_view bits = load.opcode.substr(load.opcode.find_last_not_of("0123456789") + 1);
+  const unsigned bytes = whole_number<uint8_t>(bits).value_or(0) / 8;
+  if (bytes == 0) return;
+  for (Operand& element : load.operands.front().parts) {
+    if ((used_bytes & low_bits(bytes)) == 0) element = {};
+    used_bytes >>= bytes;
+  }
+}
 
 class BodyParser {
  public:
@@ -72,13 +86,19 @@ class BodyParser {
     } else if (at_state_space(lexer_)) {
       parse_declarations();
     } else if (directive == ".pragma") {
-      lexer_.next();
-      if (lexer_.peek().text.find("nounroll") != std::string_view::npos)
-        body_.not_unrolled.push_back(body_.statements.size());
-      skip_statement(lexer_);
+      parse_pragma();
     } else {
       lexer_.unsupported(directive, fmt::format("the PTX directive {} inside a function", directive));
     }
+  }
+
+  void parse_pragma() {
+    constexpr std::string_view kUsedBytes = "\"used_bytes_mask ";
+    lexer_.next();
+    const std::string_view text = lexer_.peek().text;
+    if (text.find("nounroll") != std::string_view::npos) body_.not_unrolled.push_back(body_.statements.size());
+    if (text.starts_with(kUsedBytes)) used_bytes_ = std::strtoull(text.substr(kUsedBytes.size()).data(), nullptr, 0);
+    skip_statement(lexer_);
   }
 
   void parse_location() {
@@ -161,6 +181,7 @@ class BodyParser {
     takes_lists_ = word == "call" || word.starts_with("call.");
     statement.operands = parse_operands(";", 0);
     statement.text = lexer_.since(start);
+    if (const uint64_t used = std::exchange(used_bytes_, 0)) drop_unused_elements(statement, used);
     body_.statements.push_back(std::move(statement));
     scope_of_statement_.push_back(scope_);
   }
@@ -284,6 +305,7 @@ class BodyParser {
   std::optional<uint32_t> location_;
   std::map<Place, uint32_t> latest_location_;
   bool takes_lists_ = false;  // only in a call do parentheses make a list
+  uint64_t used_bytes_ = 0;   // of the next statement, if a pragma has said
 };
 
 }  // namespace
