@@ -90,103 +90,53 @@ GRIDLOCK_EXPORT int cublasSetWorkspace_v2(Handle handle, void* /*workspace*/, si
 COPIES(Set)
 COPIES(Get)
 
-#define HEAD(Int) Handle handle, Operation op_a, Operation op_b, Int m, Int n, Int k, const void *alpha
+// A matrix's parameters and its Gemm::Matrix, in each of the ways that cuBLAS gives one.
+#define TYPED(x, Int) x, Int ld##x
+#define TYPED_VALUE(x, type) {x, type, ld##x}
+#define TYPED_STRIDED(x, Int) x, Int ld##x, int64_t x##_stride
+#define TYPED_STRIDED_VALUE(x, type) {x, type, ld##x, x##_stride}
+#define ANY(x, Int) x, cudaDataType x##_type, Int ld##x
+#define ANY_VALUE(x, type) {x, x##_type, ld##x}
+#define ANY_STRIDED(x, Int) x, cudaDataType x##_type, Int ld##x, int64_t x##_stride
+#define ANY_STRIDED_VALUE(x, type) {x, x##_type, ld##x, x##_stride}
 
-// The three forms of the product, for one type and one width of integer.
-#define TYPED_GEMMS(plain, letter, type, Int, suffix)                                                                  \
-  GRIDLOCK_EXPORT int plain##suffix(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta,       \
-                                    void* c, Int ldc) {                                                                \
-    return multiply(handle, op_a, op_b,                                                                                \
-                    {{}, m, n, k, {a, type, lda}, {b, type, ldb}, {c, type, ldc}, 1, false, alpha, beta, type});       \
-  }                                                                                                                    \
-  GRIDLOCK_EXPORT int cublas##letter##gemmBatched##suffix(HEAD(Int), const void* a, Int lda, const void* b, Int ldb,   \
-                                                          const void* beta, void* c, Int ldc, Int batch) {             \
-    return multiply(handle, op_a, op_b,                                                                                \
-                    {{}, m, n, k, {a, type, lda}, {b, type, ldb}, {c, type, ldc}, batch, true, alpha, beta, type});    \
-  }                                                                                                                    \
-  GRIDLOCK_EXPORT int cublas##letter##gemmStridedBatched##suffix(                                                      \
-      HEAD(Int), const void* a, Int lda, int64_t a_stride, const void* b, Int ldb, int64_t b_stride, const void* beta, \
-      void* c, Int ldc, int64_t c_stride, Int batch) {                                                                 \
-    return multiply(handle, op_a, op_b,                                                                                \
-                    {{},                                                                                               \
-                     m,                                                                                                \
-                     n,                                                                                                \
-                     k,                                                                                                \
-                     {a, type, lda, a_stride},                                                                         \
-                     {b, type, ldb, b_stride},                                                                         \
-                     {c, type, ldc, c_stride},                                                                         \
-                     batch,                                                                                            \
-                     false,                                                                                            \
-                     alpha,                                                                                            \
-                     beta,                                                                                             \
-                     type});                                                                                           \
+// The arguments after `indirect` are the function's last parameters.
+#define GEMM(name, Int, MATRIX, type, count, indirect, ...)                                                       \
+  GRIDLOCK_EXPORT int name(Handle handle, Operation op_a, Operation op_b, Int m, Int n, Int k, const void* alpha, \
+                           const void* MATRIX(a, Int), const void* MATRIX(b, Int), const void* beta,              \
+                           void* MATRIX(c, Int) __VA_OPT__(, ) __VA_ARGS__) {                                     \
+    return multiply(handle, op_a, op_b,                                                                           \
+                    {{},                                                                                          \
+                     m,                                                                                           \
+                     n,                                                                                           \
+                     k,                                                                                           \
+                     MATRIX##_VALUE(a, type),                                                                     \
+                     MATRIX##_VALUE(b, type),                                                                     \
+                     MATRIX##_VALUE(c, type),                                                                     \
+                     count,                                                                                       \
+                     indirect,                                                                                    \
+                     alpha,                                                                                       \
+                     beta,                                                                                        \
+                     type});                                                                                      \
   }
 
-#define GEMMS(Int, suffix)                                                                                             \
-  TYPED_GEMMS(cublasHgemm, H, CUDA_R_16F, Int, suffix)                                                                 \
-  TYPED_GEMMS(cublasSgemm_v2, S, CUDA_R_32F, Int, suffix)                                                              \
-  TYPED_GEMMS(cublasDgemm_v2, D, CUDA_R_64F, Int, suffix)                                                              \
-  TYPED_GEMMS(cublasCgemm_v2, C, CUDA_C_32F, Int, suffix)                                                              \
-  TYPED_GEMMS(cublasZgemm_v2, Z, CUDA_C_64F, Int, suffix)                                                              \
-  GRIDLOCK_EXPORT int cublasSgemmEx##suffix(HEAD(Int), const void* a, cudaDataType a_type, Int lda, const void* b,     \
-                                            cudaDataType b_type, Int ldb, const void* beta, void* c,                   \
-                                            cudaDataType c_type, Int ldc) {                                            \
-    return multiply(                                                                                                   \
-        handle, op_a, op_b,                                                                                            \
-        {{}, m, n, k, {a, a_type, lda}, {b, b_type, ldb}, {c, c_type, ldc}, 1, false, alpha, beta, CUDA_R_32F});       \
-  }                                                                                                                    \
-  GRIDLOCK_EXPORT int cublasGemmEx##suffix(HEAD(Int), const void* a, cudaDataType a_type, Int lda, const void* b,      \
-                                           cudaDataType b_type, Int ldb, const void* beta, void* c,                    \
-                                           cudaDataType c_type, Int ldc, int compute, int /*algorithm*/) {             \
-    return multiply(handle, op_a, op_b,                                                                                \
-                    {{},                                                                                               \
-                     m,                                                                                                \
-                     n,                                                                                                \
-                     k,                                                                                                \
-                     {a, a_type, lda},                                                                                 \
-                     {b, b_type, ldb},                                                                                 \
-                     {c, c_type, ldc},                                                                                 \
-                     1,                                                                                                \
-                     false,                                                                                            \
-                     alpha,                                                                                            \
-                     beta,                                                                                             \
-                     scalar_type(compute, c_type)});                                                                   \
-  }                                                                                                                    \
-  GRIDLOCK_EXPORT int cublasGemmBatchedEx##suffix(                                                                     \
-      HEAD(Int), const void* a, cudaDataType a_type, Int lda, const void* b, cudaDataType b_type, Int ldb,             \
-      const void* beta, void* c, cudaDataType c_type, Int ldc, Int batch, int compute, int /*algorithm*/) {            \
-    return multiply(handle, op_a, op_b,                                                                                \
-                    {{},                                                                                               \
-                     m,                                                                                                \
-                     n,                                                                                                \
-                     k,                                                                                                \
-                     {a, a_type, lda},                                                                                 \
-                     {b, b_type, ldb},                                                                                 \
-                     {c, c_type, ldc},                                                                                 \
-                     batch,                                                                                            \
-                     true,                                                                                             \
-                     alpha,                                                                                            \
-                     beta,                                                                                             \
-                     scalar_type(compute, c_type)});                                                                   \
-  }                                                                                                                    \
-  GRIDLOCK_EXPORT int cublasGemmStridedBatchedEx##suffix(                                                              \
-      HEAD(Int), const void* a, cudaDataType a_type, Int lda, int64_t a_stride, const void* b, cudaDataType b_type,    \
-      Int ldb, int64_t b_stride, const void* beta, void* c, cudaDataType c_type, Int ldc, int64_t c_stride, Int batch, \
-      int compute, int /*algorithm*/) {                                                                                \
-    return multiply(handle, op_a, op_b,                                                                                \
-                    {{},                                                                                               \
-                     m,                                                                                                \
-                     n,                                                                                                \
-                     k,                                                                                                \
-                     {a, a_type, lda, a_stride},                                                                       \
-                     {b, b_type, ldb, b_stride},                                                                       \
-                     {c, c_type, ldc, c_stride},                                                                       \
-                     batch,                                                                                            \
-                     false,                                                                                            \
-                     alpha,                                                                                            \
-                     beta,                                                                                             \
-                     scalar_type(compute, c_type)});                                                                   \
-  }
+#define TYPED_GEMMS(plain, letter, type, Int, suffix)                                 \
+  GEMM(plain##suffix, Int, TYPED, type, 1, false)                                     \
+  GEMM(cublas##letter##gemmBatched##suffix, Int, TYPED, type, batch, true, Int batch) \
+  GEMM(cublas##letter##gemmStridedBatched##suffix, Int, TYPED_STRIDED, type, batch, false, Int batch)
+
+#define GEMMS(Int, suffix)                                                                                          \
+  TYPED_GEMMS(cublasHgemm, H, CUDA_R_16F, Int, suffix)                                                              \
+  TYPED_GEMMS(cublasSgemm_v2, S, CUDA_R_32F, Int, suffix)                                                           \
+  TYPED_GEMMS(cublasDgemm_v2, D, CUDA_R_64F, Int, suffix)                                                           \
+  TYPED_GEMMS(cublasCgemm_v2, C, CUDA_C_32F, Int, suffix)                                                           \
+  TYPED_GEMMS(cublasZgemm_v2, Z, CUDA_C_64F, Int, suffix)                                                           \
+  GEMM(cublasSgemmEx##suffix, Int, ANY, CUDA_R_32F, 1, false)                                                       \
+  GEMM(cublasGemmEx##suffix, Int, ANY, scalar_type(compute, c_type), 1, false, int compute, int /*algorithm*/)      \
+  GEMM(cublasGemmBatchedEx##suffix, Int, ANY, scalar_type(compute, c_type), batch, true, Int batch, int compute,    \
+       int /*algorithm*/)                                                                                           \
+  GEMM(cublasGemmStridedBatchedEx##suffix, Int, ANY_STRIDED, scalar_type(compute, c_type), batch, false, Int batch, \
+       int compute, int /*algorithm*/)
 
 GEMMS(int, )
 GEMMS(int64_t, _64)
