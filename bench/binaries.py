@@ -46,6 +46,7 @@ KERNELS_CUDA = Program(
     "kernels_cuda", "harness/host_cuda.cu", ("-arch=sm_75", "-cudart", "shared"), ("harness", "suites")
 )
 LIBRARY = Program("library", "programs/library.cu", ("-arch=sm_90",))
+DRIVER = Program("driver", "programs/driver.cu", ("-cudart", "none", "-lcuda"))
 OVERHEADS = Program("overheads", "programs/overheads.cu", ("-arch=sm_90",))
 SMALL = Program("small", "programs/small.cu", ("-arch=sm_90",))
 SMALL_SM75 = Program("small_sm75", "programs/small.cu", ("-arch=sm_75",))

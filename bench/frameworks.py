@@ -11,7 +11,7 @@ from .markdown import heading, row, table
 from .session import Session, figures_of
 
 # Each has the script programs/frameworks/with_NAME.py. These are the modules that it imports.
-FRAMEWORKS = {"torch": "torch", "triton": "torch, triton"}
+FRAMEWORKS = {"torch": "torch", "triton": "torch, triton", "cuda_core": "numpy, cuda.core", "numba": "numba.cuda"}
 PYTHON = Path(os.environ.get("PYTHON", BENCH.parent / ".tools/frameworks/bin/python"))
 
 

@@ -3,9 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from .binaries import OVERHEADS, SMALL, SMALL_SM75
+from .binaries import DRIVER, OVERHEADS, SMALL, SMALL_SM75
 from .markdown import heading, number, row, table
 from .session import Session
 
@@ -18,16 +19,26 @@ def start_to_exit_ms(session: Session, binary: Path) -> float:
     return (time.perf_counter() - start) * 1e3
 
 
+def starts(session: Session, binary: Path, label: str) -> Rows:
+    colds, warms = [], []
+    for _ in range(session.reps):
+        with session.cold() as fresh:
+            colds.append(start_to_exit_ms(fresh, binary))
+            warms.append(start_to_exit_ms(fresh, binary))
+    yield f"{label}, start to exit, cache warm", min(warms), "ms"
+    yield f"{label}, start to exit, cache cold", min(colds), "ms"
+
+
 def startup(session: Session) -> Rows:
-    for program, label in ((SMALL, "a small program"), (SMALL_SM75, "the same built for an older GPU")):
-        binary = program.built(session.out)
-        colds, warms = [], []
-        for _ in range(session.reps):
-            with session.cold() as fresh:
-                colds.append(start_to_exit_ms(fresh, binary))
-                warms.append(start_to_exit_ms(fresh, binary))
-        yield f"{label}, start to exit, cache warm", min(warms), "ms"
-        yield f"{label}, start to exit, cache cold", min(colds), "ms"
+    yield from starts(session, SMALL.built(session.out), "a small program")
+    yield from starts(session, SMALL_SM75.built(session.out), "the same built for an older GPU")
+
+
+def driver(session: Session) -> Rows:
+    folder = session.gridlock.resolve().parents[1] / "lib/gridlock/driver"
+    program = replace(DRIVER, flags=(*DRIVER.flags, f"-L{folder}"))
+    yield from starts(session, program.built(session.out), "a small program for the driver API")
+    yield "a launch through the driver API", session.measure(program, "launches")["microseconds"], "µs"
 
 
 def launches(session: Session) -> Rows:
@@ -66,7 +77,7 @@ def memory(session: Session) -> Rows:
 
 
 MEASURES: dict[str, Callable[[Session], Rows]] = {
-    measure.__name__: measure for measure in (startup, launches, copies, grid_sync, scaling, memory)
+    measure.__name__: measure for measure in (startup, launches, driver, copies, grid_sync, scaling, memory)
 }
 
 

@@ -9,6 +9,7 @@
 
 #include "binary/cubin.h"
 #include "binary/embedded_ptx.h"
+#include "binary/grid_functions.h"
 #include "binary/ptxas.h"
 #include "binary/symbols.h"
 
@@ -131,6 +132,10 @@ bool DeviceCode::choose_ptx() {
       ptx_->modules.push_back(std::make_shared<const std::string>(std::move(module)));
       ptxas_options_.push_back(choice.entry->ptxas_options);
     }
+  }
+  if (ptx_ && std::ranges::any_of(ptx_->modules, [](const auto& module) { return calls_grid_functions(*module); })) {
+    ptx_->modules.push_back(std::make_shared<const std::string>(grid_functions()));
+    ptxas_options_.emplace_back();
   }
   return ptx_.has_value();
 }

@@ -153,13 +153,20 @@ bool is_kernel(const Frame& frame, const Frame& callee) {
   return calls_templates_stub || callee.symbol.find("__device_stub_" + frame.symbol) != std::string::npos;
 }
 
+// Numba puts its whole configuration in one.
+std::string without_abi_tags(std::string name) {
+  for (size_t tag = 0; (tag = name.find("[abi:", tag)) != std::string::npos;)
+    name.erase(tag, name.find(']', tag) - tag + 1);
+  return name;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view symbol) {
   std::string name(symbol);
   if (!symbol.starts_with("_Z")) return name;  // or a kernel called "f" would become "float"
   const Malloced<char> demangled(__cxxabiv1::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
-  return demangled ? demangled.get() : name;
+  return demangled ? without_abi_tags(demangled.get()) : name;
 }
 
 std::string HostPlace::text() const {

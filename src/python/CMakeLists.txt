@@ -1,4 +1,4 @@
-# PyTorch finds this plugin through the entry point in its .dist-info, once the command has put it on PYTHONPATH.
+# The command puts these on PYTHONPATH. Python finds sitecustomize there, and PyTorch the plugin's .dist-info.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py METADATA entry_points.txt)
 foreach(file IN LISTS files)
   configure_file(${file} ${PROJECT_BINARY_DIR}/lib/gridlock/python/${file} COPYONLY)

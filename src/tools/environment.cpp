@@ -79,7 +79,7 @@ std::vector<std::string> program_environment(bool checks) {
       "TRITON_LIBCUDA_PATH=" + driver_folder,
       list_variable("PATH", listable(library_folder() / "bin").native(),
                     value_of("PATH").empty() ? "/bin:/usr/bin" : ""),
-      list_variable("PYTHONPATH", "", listable(library_folder() / "python").native()),
+      list_variable("PYTHONPATH", listable(library_folder() / "python").native(), ""),
       // What a command builds then has PTX whatever its architectures, and a runtime that stripping cannot hide.
       list_variable("NVCC_APPEND_FLAGS", "", "-lineinfo -cudart shared", " ")};
   const fs::path caches = cache_folder() / "frameworks";
