@@ -78,7 +78,7 @@ const ContextRef& Call::current() const {
 
 // Asking the runtime activates no context.
 unsigned Call::device() const {
-  if (api == Api::kDriver) return current()->device;
+  require(api == Api::kRuntime || !thread.contexts.empty(), Refusal::kNoContext);
   return thread.contexts.empty() ? thread.device : thread.contexts.back()->device;
 }
 

@@ -30,16 +30,21 @@ ContextRef Contexts::of(device::TenantId tenant) const {
   return find([&](const CudaContext& context) { return context.tenant == tenant && context.kind != Kind::kGreen; });
 }
 
+void Contexts::activate(CudaContext& primary) {
+  if (!primary.active) core_.forget_fault(primary.tenant);
+  primary.active = true;
+}
+
 void Contexts::retain(CudaContext& primary) {
   const std::lock_guard guard(retains_mutex_);
   ++primary.retains;
-  primary.active = true;
+  activate(primary);
 }
 
 void Contexts::retain_for_runtime(CudaContext& primary) {
   const std::lock_guard guard(retains_mutex_);
   if (!std::exchange(primary.is_retained_by_runtime, true)) ++primary.retains;
-  primary.active = true;
+  activate(primary);
 }
 
 bool Contexts::release(CudaContext& primary) {

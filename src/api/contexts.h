@@ -23,6 +23,8 @@ struct CudaContext {
   uint64_t id = 0;
   std::atomic<bool> active = true;  // a thread may still have it current when it is not
 
+  [[nodiscard]] const gpu::Gpu& gpu(const device::Context& core) const { return partition ? *partition : core.gpu(); }
+
   // Of a primary context. Guarded by Contexts.
   unsigned retains = 0;
   bool is_retained_by_runtime = false;
@@ -48,6 +50,7 @@ class Contexts : public Handles<CUcontext, CudaContext, device::Refusal::kNoCont
   [[nodiscard]] ContextRef create_green(unsigned device, engine::Partition partition);
 
  private:
+  void activate(CudaContext& primary);
   ContextRef add_context(CudaContext::Kind kind, device::TenantId tenant, device::StreamRef legacy_stream);
 
   device::Context& core_;

@@ -78,6 +78,12 @@ void Context::move_in(TenantId id) {
   restore_state(id);
 }
 
+void Context::forget_fault(TenantId id) {
+  const engine::Lock held = lock();
+  tenants_[id]->seen_fault = std::nullopt;
+  queues_.clear_fault(id);
+}
+
 void Context::remove_tenant(TenantId id) {
   const engine::Lock held = lock();
   tenants_[id]->vacant = true;
@@ -131,7 +137,10 @@ void Context::wait(engine::Lock& lock, TenantId tenant, BlockedCall blocked) {
   host_threads_.wait(lock, queues_.observers().empty() ? std::exchange(blocked, {}) : blocked);
   for (StreamObserver* observer : queues_.observers()) tell_of_wait(*observer, tenant, blocked);
   engine_->flush_output();
-  tenants_[tenant]->seen_fault = queues_.fault(tenant);
+  for (TenantId id = device_of(tenant); queues_.fault(tenant) && id < tenants_.size() && tenants_[id];
+       id += options_.devices) {
+    tenants_[id]->seen_fault = queues_.fault(id);
+  }
   tenants_[tenant]->throw_if_faulted();
 }
 
@@ -146,6 +155,11 @@ void Context::synchronize(const StreamRef& stream) {
   engine::Lock held = lock();
   wait(held, stream->tenant, {.reason = BlockedCall::Reason::kStream, .waits_for = queues_.work_before(stream)});
   for (StreamObserver* observer : queues_.observers()) observer->host_synchronised(*stream);
+}
+
+void Context::wait_for_kernels(TenantId tenant, BlockedCall::Reason reason) {
+  engine::Lock held = lock();
+  host_threads_.wait(held, {.reason = reason, .waits_for = queues_.kernels_on(tenant)});
 }
 
 bool Context::query(const StreamRef& stream) {
@@ -177,7 +191,6 @@ void Context::reset(TenantId tenant) {
     discard_work(held, tenant);
     engine_->flush_output();
     for (StreamObserver* observer : queues_.observers()) observer->resetting(tenant);
-    queues_.clear_fault(tenant);
     restore_state(tenant);
   }
   memory_.reset(tenant);
@@ -210,6 +223,7 @@ bool Context::shut_down() {
 void Context::restore_state(TenantId tenant) {
   tenants_[tenant]->state = {.limits = default_limits(gpu())};
   tenants_[tenant]->seen_fault = std::nullopt;
+  queues_.clear_fault(tenant);
   if (tenant < devices_.size()) devices_[tenant] = {};
 }
 

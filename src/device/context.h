@@ -61,6 +61,8 @@ class Context {
   [[nodiscard]] Tenant& tenant(TenantId id) { return *tenants_[id]; }
   [[nodiscard]] unsigned device_of(TenantId tenant) const { return tenant % options_.devices; }
   [[nodiscard]] TenantId add_tenant(unsigned device);
+  // For one that nothing has used since its reset, and that a neighbour's fault may have reached.
+  void forget_fault(TenantId id);
   // After a reset.
   void remove_tenant(TenantId id);
   [[nodiscard]] std::vector<TenantId> tenants_on(unsigned device);
@@ -80,6 +82,8 @@ class Context {
   void wait(engine::Lock& lock, TenantId tenant, BlockedCall blocked);
   void synchronize(TenantId tenant, BlockedCall::Reason reason = BlockedCall::Reason::kDevice);
   void synchronize(const StreamRef& stream);
+  // A wait that the program has not asked for, and can conclude nothing from.
+  void wait_for_kernels(TenantId tenant, BlockedCall::Reason reason);
   // Whether the work has ended. If so, it acts as a wait for it.
   [[nodiscard]] bool query(const StreamRef& stream);
   [[nodiscard]] bool query(engine::Lock& lock, TenantId tenant, Marks marks);

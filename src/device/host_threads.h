@@ -20,6 +20,7 @@ struct BlockedCall {
     kCopy,            // a copy that returns only once it is done
     kImplicit,        // the call waits for the whole device without saying so: cudaFree, cudaDeviceSetLimit
     kLargerStack,     // so does a launch that needs a larger stack than any before it
+    kLoading,         // and loading or unloading a module, for the context's kernels
     kBlockingLaunch,  // CUDA_LAUNCH_BLOCKING=1
     kQueueFull,       // the stream takes no more launches
   };

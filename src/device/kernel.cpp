@@ -33,6 +33,7 @@ Kernel::Attributes Kernel::load(TenantId tenant) {
   Instance& here = tenants_[tenant];
   if (here.loaded) return here.attributes;
   guard.unlock();  // the engine's lock comes first: a kernel that launches this one may run under it
+  module_.enter(tenant);
   const engine::Lock lock = context_.lock();
   guard.lock();
   if (!std::exchange(here.loaded, true) && context_.options().lazy_loading) {

@@ -108,8 +108,23 @@ void Module::initialise(const ptx::Variable& variable, const Addresses& addresse
   std::ranges::copy(bytes, context_.memory().resolve(addresses.at(&variable))->storage);
 }
 
+void Module::enter(TenantId tenant) {
+  std::unique_lock guard(mutex_);
+  if (!is_loaded_by_program || !entered_.insert(tenant).second) return;
+  guard.unlock();
+  if (owner || context_.options().lazy_loading) context_.wait_for_kernels(tenant, BlockedCall::Reason::kLoading);
+}
+
+void Module::leave() {
+  std::unique_lock guard(mutex_);
+  const std::set<TenantId> tenants = std::exchange(entered_, {});
+  guard.unlock();
+  for (const TenantId tenant : tenants) context_.wait_for_kernels(tenant, BlockedCall::Reason::kLoading);
+}
+
 void Module::reset(TenantId tenant) {
   std::unique_lock guard(mutex_);
+  entered_.erase(tenant);
   if (const auto entry = variables_.find(tenant); entry != variables_.end()) {
     for (const auto& [variable, address] : entry->second) {
       if (context_.memory().nearest(address)->tenant != tenant) continue;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -35,7 +36,14 @@ class Module {
   // Gives the tenant's variables their first values again, and unloads its kernels.
   void reset(TenantId tenant);
 
-  std::optional<TenantId> owner;  // set by an API that loads it for one tenant alone
+  // Code that the program loads itself enters each context that uses it, and leaves again. Both wait for the context's
+  // kernels, as on an H100.
+  void enter(TenantId tenant);
+  void leave();
+
+  // These are set before it is used.
+  bool is_loaded_by_program = false;
+  std::optional<TenantId> owner;  // if it is for one tenant alone
 
  private:
   using Addresses = std::unordered_map<const ptx::Variable*, uint64_t>;
@@ -52,7 +60,8 @@ class Module {
   std::shared_ptr<const cache::Source> source_;
   std::map<std::string, Kernel, std::less<>> kernels_;
   std::map<unsigned, Addresses> variables_;  // by tenant
-  Addresses managed_;                        // which all tenants share
+  std::set<TenantId> entered_;
+  Addresses managed_;  // which all tenants share
 };
 
 }  // namespace gridlock::device

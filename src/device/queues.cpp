@@ -51,6 +51,7 @@ bool same_kernel(const engine::Program* one, const engine::Program* other) {
 Queues::Queues(engine::Engine& engine, CallbackThread& callbacks, const Options& options)
     : engine_(engine),
       callbacks_(callbacks),
+      devices_(options.devices),
       connections_(options.connections),
       preempts_(options.gpu.arch.compute_preemption) {}
 
@@ -97,11 +98,18 @@ void Queues::add_gates(const Stream& stream, std::vector<Dependency>& after) {
 void Queues::fence_kernels(TenantId tenant, Hold why) {
   for (StreamObserver* observer : observers_) observer->kernels_fenced(tenant);
   std::vector<Dependency>& fence = state_of(tenant).fence;
-  for (const StreamRef& stream : busy_) {
-    if (stream->tenant != tenant || stream->kernels_queued == 0) continue;
-    std::erase_if(fence, [&](const Dependency& on) { return on.mark.stream == stream; });
-    fence.push_back({{stream, stream->last_kernel}, why});
+  for (const Mark& mark : kernels_on(tenant)) {
+    std::erase_if(fence, [&](const Dependency& on) { return on.mark.stream == mark.stream; });
+    fence.push_back({mark, why});
   }
+}
+
+Marks Queues::kernels_on(TenantId tenant) const {
+  Marks marks;
+  for (const StreamRef& stream : busy_) {
+    if (stream->tenant == tenant && stream->kernels_queued > 0) marks.push_back({stream, stream->last_kernel});
+  }
+  return marks;
 }
 
 Marks Queues::work_before(const StreamRef& stream) const {
@@ -136,6 +144,11 @@ void Queues::fail(TenantId tenant, abi::Fault fault) {
   state_of(tenant).fault = fault;
   engine_.abort(tenant, fault);
   advance();
+}
+
+// As on an H100, one context's fault is that of all the process's contexts on the GPU.
+void Queues::fail_device(unsigned device, abi::Fault fault) {
+  for (TenantId tenant = device; tenant < tenants_.size(); tenant += devices_) fail(tenant, fault);
 }
 
 // Starts all that can start. Starting may finish an operation, which calls this again.
@@ -206,7 +219,7 @@ void Queues::start(Operation& operation) {
     auto& launch = std::get<engine::Launch>(operation.work);
     launch.issued = operation.serial;
     launch.finished = [this, &operation](std::optional<abi::Fault> own_fault) {
-      if (own_fault) fail(operation.stream->tenant, *own_fault);
+      if (own_fault) fail_device(operation.stream->device, *own_fault);
       finish(operation);
     };
     engine_.submit(std::move(launch));

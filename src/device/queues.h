@@ -47,6 +47,7 @@ class Queues {
   // What the next operation in `stream` would wait for. Empty if it could start at once.
   [[nodiscard]] Marks work_before(const StreamRef& stream) const;
   [[nodiscard]] Marks work_on(TenantId tenant) const;
+  [[nodiscard]] Marks kernels_on(TenantId tenant) const;
   [[nodiscard]] bool idle() const { return busy_.empty(); }
   // Whether the engine has an unfinished kernel or copy of the tenant's.
   [[nodiscard]] bool in_engine(TenantId tenant) const;
@@ -75,6 +76,7 @@ class Queues {
 
   TenantState& state_of(TenantId tenant);
   void add_gates(const Stream& stream, std::vector<Dependency>& after);
+  void fail_device(unsigned device, abi::Fault fault);
   void advance();
   [[nodiscard]] QueuedOperation describe(const Operation& operation) const;
   [[nodiscard]] bool waits_for_gpu(const Operation& head) const;
@@ -88,6 +90,7 @@ class Queues {
   engine::Engine& engine_;
   CallbackThread& callbacks_;
   std::vector<StreamObserver*> observers_;
+  unsigned devices_;
   unsigned connections_;
   bool preempts_;
   std::vector<TenantState> tenants_;

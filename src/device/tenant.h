@@ -9,7 +9,7 @@
 
 namespace gridlock::device {
 
-// What CUDA calls a context: one user of a GPU, with streams, memory, variables, limits and faults of its own.
+// What CUDA calls a context: one user of a GPU, with streams, memory, variables and limits of its own.
 struct Tenant {
   // What a reset restores. Guarded by the engine's lock.
   struct State {

@@ -74,25 +74,15 @@ std::any VirtualMemory::properties_of(uint64_t block) {
 void VirtualMemory::map(Range range, uint64_t block) {
   const std::lock_guard guard(mutex_);
   Reserved& reserved = reserved_at(range);
-  require(is_whole(range.bytes) && range.address % kGranularity == 0 && range.bytes <= block_at(block).bytes);
-  const auto after = reserved.mappings.lower_bound(range.address + range.bytes);
-  require(after == reserved.mappings.begin() ||
-          std::prev(after)->first + std::prev(after)->second.bytes <= range.address);
+  require(is_whole(range.bytes) && range.address % kGranularity == 0);
+  require(range.bytes <= block_at(block).bytes, Refusal::kNotOnThisGpu);
+  require(covering(reserved, range).empty());
   map_pages(storage_at(reserved.region, range.address), range.bytes, MAP_SHARED, file_.number(), block);
   reserved.mappings[range.address] = {range.bytes, block, current_call().site};
   ++block_at(block).mappings;
 }
 
 void VirtualMemory::unmap(Range range) {
-  // CUDA may or may not wait for kernels here, so they get to end if they can.
-  engine::Lock lock = context_.lock();
-  BlockedCall work;
-  for (unsigned device = 0; device < context_.options().devices; ++device) {
-    std::ranges::move(context_.queues().work_on(device), std::back_inserter(work.waits_for));
-  }
-  context_.work_while_possible(lock, [&] { return work.released(); });
-  lock.unlock();
-
   const std::lock_guard guard(mutex_);
   Reserved& reserved = reserved_at(range);
   const auto mappings = covering(reserved, range);
@@ -108,7 +98,11 @@ void VirtualMemory::unmap(Range range) {
 void VirtualMemory::set_access(Range range, unsigned device, Access access) {
   const std::lock_guard guard(mutex_);
   Reserved& reserved = reserved_at(range);
-  for (auto& [address, mapping] : covering(reserved, range)) {
+  const auto mappings = covering(reserved, range);
+  uint64_t mapped = 0;
+  for (const auto& [address, mapping] : mappings) mapped += mapping.bytes;
+  require(mapped == range.bytes);
+  for (auto& [address, mapping] : mappings) {
     mapping.access[device] = access;
     if (access == Access::kNone) mapping.access.erase(device);
   }
@@ -143,14 +137,14 @@ VirtualMemory::Block& VirtualMemory::block_at(uint64_t block) {
   return entry->second;
 }
 
-// Refuses a range that is not exactly a row of mappings.
+// Refuses a range that holds only a part of some mapping.
 std::ranges::subrange<VirtualMemory::Mappings::iterator> VirtualMemory::covering(Reserved& reserved, Range range) {
-  const std::ranges::subrange mappings(reserved.mappings.lower_bound(range.address),
-                                       reserved.mappings.lower_bound(range.address + range.bytes));
-  uint64_t end = range.address;
-  for (const auto& [address, mapping] : mappings) require(std::exchange(end, address + mapping.bytes) == address);
-  require(end == range.address + range.bytes);
-  return mappings;
+  const auto first_from = [&](uint64_t address) {
+    const auto first = reserved.mappings.lower_bound(address);
+    require(first == reserved.mappings.begin() || std::prev(first)->first + std::prev(first)->second.bytes <= address);
+    return first;
+  };
+  return {first_from(range.address), first_from(range.address + range.bytes)};
 }
 
 void VirtualMemory::drop_if_unused(uint64_t block) {

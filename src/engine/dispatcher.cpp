@@ -64,6 +64,7 @@ void Dispatcher::add(Launch launch) {
        .cluster_blocks = grid.launch.cluster ? static_cast<uint32_t>(grid.cluster_size().volume()) : 0,
        .priority = grid.launch.priority,
        .cooperative = grid.launch.cooperative});
+  slices_.follow(grids_);
   if (observer_ != nullptr) observer_->arrived(grid);
   tell_of_placements();
 }
@@ -112,16 +113,36 @@ bool Dispatcher::is_worth_another_thread() const {
 
 bool Dispatcher::is_idle() const { return !parked_.empty() && on_their_way_.empty() && has_settled(); }
 
+// Goes on to the next context's slice while this one has nothing left to do. It must first have stopped altogether.
+bool Dispatcher::find_slice_with_work() {
+  if (!slices_.is_contended()) return true;
+  if (!has_eager_cluster() && !has_unstarted()) return false;
+  const auto can_start = [&](const Grid& grid) { return slices_.allows(grid) && unstarted(grid) > 0; };
+  while (slices_.has_expired() ||
+         !(std::ranges::any_of(grids_, can_start) || (has_eager_cluster() && slices_.has_eager(parked_)))) {
+    if (assignments_ > 0) return false;
+    slices_.pass_on(grids_);
+  }
+  return true;
+}
+
 // New blocks and parked ones take turns, so that neither kind starves the other.
 bool Dispatcher::assign(Assignment& assignment) {
   while (!on_their_way_.empty() && (now_ >= next_arrival_ || has_settled())) receive_next();
-  if (!(parked_first_ && has_cluster_for_thread()) && assign_unstarted(assignment)) {
-    parked_first_ = true;
-    return true;
-  }
-  if (!has_cluster_for_thread()) return false;
+  if (!find_slice_with_work()) return false;
+  const auto resume = [&] { return has_cluster_for_thread() && assign_next_parked(assignment); };
+  const bool had_first_go = parked_first_;
+  if (had_first_go && resume()) return true;
+  if (!assign_unstarted(assignment)) return !had_first_go && resume();
+  parked_first_ = true;
+  return true;
+}
+
+bool Dispatcher::assign_next_parked(Assignment& assignment) {
+  const auto next = std::ranges::find_if(parked_, [&](const auto& cluster) { return slices_.allows(cluster->grid()); });
+  if (next == parked_.end()) return false;
   parked_first_ = false;
-  assign_parked(assignment, 0);
+  assign_parked(assignment, next - parked_.begin());
   return true;
 }
 
@@ -144,7 +165,8 @@ bool Dispatcher::assign_unstarted(Assignment& assignment) {
   // The grid that has had the fewest blocks goes first, so that a long one does not hold up those beside it.
   Grid* chosen = nullptr;
   for (Grid& grid : grids_) {
-    if (unstarted(grid) > 0 && (chosen == nullptr || grid.taken < chosen->taken)) chosen = &grid;
+    if (slices_.allows(grid) && unstarted(grid) > 0 && (chosen == nullptr || grid.taken < chosen->taken))
+      chosen = &grid;
   }
   if (chosen == nullptr) return false;
   Grid& grid = *chosen;
@@ -210,6 +232,7 @@ void Dispatcher::book(Assignment& assignment) {
   if (!assignment.was_resumed || assignment.ended) ++progress_;
 
   quiet_turns_ = turn.moved || turn.behind ? 0 : quiet_turns_ + 1;
+  slices_.spend(turn);
   if (assignment.was_resumed) recent_work_ = (3 * recent_work_ + turn.work) / 4;
   restless_ |= turn.restless;
   if (!turn.moved) return;
@@ -243,6 +266,7 @@ void Dispatcher::finish_if_over(Grid& grid) {
   const std::optional<abi::Fault> fault = grid.fault;
   unused_grids_.splice(unused_grids_.begin(), grids_,
                        std::ranges::find(grids_, &grid, [](Grid& other) { return &other; }));
+  slices_.follow(grids_);
   if (grids_.empty()) exits_may_count_ = false;
   finished(fault);
   tell_of_placements();

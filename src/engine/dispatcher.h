@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/assignment.h"
+#include "engine/time_slices.h"
 
 namespace gridlock::engine {
 
@@ -56,6 +57,7 @@ class Dispatcher {
 
   [[nodiscard]] std::list<Grid>& grids() { return grids_; }
   [[nodiscard]] const std::deque<std::unique_ptr<Cluster>>& parked() const { return parked_; }
+  void count_switch(const Grid& next, report::Sink& sink) { slices_.count_switch(next, grids_, gpu_, sink); }
   [[nodiscard]] uint64_t now() const { return now_; }
 
  private:
@@ -68,6 +70,8 @@ class Dispatcher {
   void receive_next();
   void add(Launch launch);
   [[nodiscard]] bool has_cluster_for_thread() const;
+  [[nodiscard]] bool find_slice_with_work();
+  [[nodiscard]] bool assign_next_parked(Assignment& assignment);
   void hand_out(Assignment& assignment, Grid& grid);
   void book(Assignment& assignment);
   void park(std::unique_ptr<Cluster> cluster);
@@ -80,6 +84,7 @@ class Dispatcher {
   const gpu::Gpu& gpu_;
   // In its turn a tenant has the whole GPU, or a partition its SMs, so each has a scheduler to itself.
   std::map<std::pair<unsigned, Partition>, gpu::Scheduler> schedulers_;
+  TimeSlices slices_;
   std::list<Grid> grids_;
   std::list<Grid> unused_grids_;
   std::deque<Launch> on_their_way_;  // none unless there are grids

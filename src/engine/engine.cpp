@@ -122,6 +122,7 @@ void Engine::run_posted(Lock& lock) {
 }
 
 void Engine::run_assignment(Lock& lock, Seat& seat) {
+  dispatcher_->count_switch(*seat.assignment.grid, machine_->sink);
   without_lock(lock, [&] { seat.assignment.carry_out(seat.processor); });
   dispatcher_->complete(seat.assignment);
 }

@@ -37,8 +37,9 @@ bool look_alike(const Target& one, const Target& other) {
     return std::tie(target.gpu.arch, target.gpu.sms, target.gpu.sm_groups);
   };
   const auto ending = [](const Target& target) {
+    const report::Report& report = target.first()->report;
     return std::tuple(target.plan.command.program, target.gpu.arch.independent_thread_scheduling,
-                      target.first()->report.program_exit);
+                      report.context_switches.count > 0 && target.gpu.arch.compute_preemption, report.program_exit);
   };
   return one.first()->passed() && other.first()->passed() && ending(one) == ending(other) &&
          std::ranges::equal(one.first()->report.launches(), other.first()->report.launches(), {}, shape, shape) &&

@@ -20,6 +20,7 @@ std::string_view why_blocked(Reason reason) {
     case Reason::kCopy: return ", which waits for the work before it";
     case Reason::kImplicit: return ", which waits for every kernel on the device";
     case Reason::kLargerStack: return ": a launch that needs a larger stack waits for every kernel on the device";
+    case Reason::kLoading: return ": loading or unloading a module waits for every kernel in the context";
     case Reason::kQueueFull: return ": the stream's queue is full";
     default: return "";
       // clang-format on

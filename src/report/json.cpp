@@ -116,6 +116,8 @@ std::string to_json_text(const Report& report) {
               {"findings", report.findings()},
               {"notes", report.notes()},
               {"launches", report.launches()}};
+  if (const auto [count, saved_bytes] = report.context_switches; count > 0)
+    out["context_switches"] = {{"count", count}, {"saved_bytes", saved_bytes}};
   if (!report.gpus.empty()) out.update({{"gpus", report.gpus}, {"runs", report.runs}});
   return out.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -20,6 +20,11 @@ class Report {
     std::optional<Profile> profile;
   };
 
+  struct ContextSwitches {
+    uint64_t count = 0;
+    uint64_t saved_bytes = 0;
+  };
+
   // These two are `explore`'s.
   struct Run {
     std::string gpu;
@@ -54,6 +59,7 @@ class Report {
   std::optional<int> program_exit;  // as a shell gives it; nothing if gridlock ended the program
   bool stopped = false;             // by the time limit, or from outside
   bool needs_kernel = false;        // it is a failure if none ran
+  ContextSwitches context_switches;
   std::vector<Run> runs;
   std::vector<GpuVerdict> gpus;
 

@@ -38,6 +38,8 @@ class Sink {
   virtual void note(const Finding& note) = 0;
   // The caller keeps the counter, which lives as long as the sink, and adds one for each such launch.
   [[nodiscard]] virtual LaunchCounter& launch_counter(const LaunchRecord& launch) = 0;
+  // A GPU has gone from one context to another, and saved so much of the first.
+  virtual void context_switched(uint64_t /*saved_bytes*/) {}
   // From now on, what `kernel` finds in memory may be wrong, because the kernel `skipped` could not be run.
   virtual void distrust(const std::string& /*kernel*/, const std::string& /*skipped*/) {}
   // One line on a terminal, replacing the last. An empty text removes it.

@@ -25,6 +25,10 @@ void Collector::receive(const Mailbox::Message& message) {
     case Topic::kLaunch:
       launches_.push_back(message);
       break;
+    case Topic::kContextSwitches:
+    case Topic::kSavedBytes:
+      switches_.push_back(message);
+      break;
     case Topic::kProgress:
       if (options_.console != nullptr) options_.console->progress(message.body);
       break;
@@ -82,6 +86,10 @@ report::Report Collector::finish() {
   for (const auto& [key, body] : profiles_) {
     auto [like, profile] = decode_profile(body);
     report_.add_profile(like, std::move(profile));
+  }
+  for (const Mailbox::Message& total : switches_) {
+    (total.topic == Topic::kSavedBytes ? report_.context_switches.saved_bytes : report_.context_switches.count) +=
+        *total.counter;
   }
   return std::move(report_);
 }

@@ -56,7 +56,7 @@ class Collector {
   report::Report report_;
   std::vector<Mailbox::Message> launches_;
   std::map<std::pair<pid_t, std::string_view>, std::string_view> profiles_;  // encoded; by sender and number
-
+  std::vector<Mailbox::Message> switches_;
   std::vector<schedule::Event> events_;
   std::set<pid_t> listeners_;
   std::set<pid_t> asked_;

@@ -77,6 +77,14 @@ report::LaunchCounter& Journal::launch_counter(const report::LaunchRecord& launc
   return counter != nullptr ? *counter : unlisted;
 }
 
+void Journal::context_switched(uint64_t saved_bytes) {
+  static report::LaunchCounter* const switches = post(mailbox_.get(), Topic::kContextSwitches);
+  static report::LaunchCounter* const bytes = post(mailbox_.get(), Topic::kSavedBytes);
+  if (switches == nullptr || bytes == nullptr) return;
+  ++*switches;
+  *bytes += saved_bytes;
+}
+
 void Journal::progress(std::string_view text) { post(mailbox_.get(), Topic::kProgress, text); }
 
 void Journal::event(const schedule::Event& event) {

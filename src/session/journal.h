@@ -27,6 +27,7 @@ class Journal : public report::Sink {
   void finding(const report::Finding& finding) override;
   void note(const report::Finding& note) override;
   [[nodiscard]] report::LaunchCounter& launch_counter(const report::LaunchRecord& launch) override;
+  void context_switched(uint64_t saved_bytes) override;
   void distrust(const std::string& kernel, const std::string& skipped) override;
   void progress(std::string_view text) override;
 

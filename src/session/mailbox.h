@@ -20,7 +20,19 @@ inline constexpr const char* kMailboxVariable = "GRIDLOCK_MAILBOX";
 // Tells the supervisor that there is mail. Its default action is to do nothing, so it is harmless if it goes astray.
 inline constexpr int kDoorbell = SIGURG;
 
-enum class Topic : uint32_t { kFinding, kNote, kLaunch, kProgress, kListening, kAnswer, kEnded, kEvent, kProfile };
+enum class Topic : uint32_t {
+  kFinding,
+  kNote,
+  kLaunch,
+  kProgress,
+  kListening,
+  kAnswer,
+  kEnded,
+  kEvent,
+  kProfile,
+  kContextSwitches,
+  kSavedBytes
+};
 
 // Memory that the supervisor shares with every process of the program. Posting takes no lock and publishes a message in
 // one atomic step, so a process that dies half-way leaves nothing behind but unused bytes.

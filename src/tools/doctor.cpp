@@ -35,10 +35,9 @@ struct Check {
   bool essential = true;
 };
 
-Check check_runtime() {
-  const bool exists = fs::exists(runtime_library());
-  return {"runtime", exists,
-          runtime_library().string() + (exists ? "" : " is missing; build or install gridlock again")};
+Check check_library(const char* subject, const fs::path& file) {
+  const bool exists = fs::exists(file);
+  return {subject, exists, file.string() + (exists ? "" : " is missing; build or install gridlock again")};
 }
 
 // Starting it shows whether it finds LLVM.
@@ -79,7 +78,8 @@ Check check_blas() {
 }
 
 bool examine_machine() {
-  const Check checks[] = {check_runtime(),
+  const Check checks[] = {check_library("runtime", runtime_library()),
+                          check_library("driver", driver_library()),
                           check_compiler(),
                           check_cache(),
                           check_addresses(),

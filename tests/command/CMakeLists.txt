@@ -7,7 +7,8 @@ foreach(group Outcomes Transparency Ending BadInput Sources Installed)
                        ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};NVCC=${GRIDLOCK_NVCC}")
 endforeach()
 add_test(NAME command/Builds COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/builds_test.py)
-set_tests_properties(command/Builds PROPERTIES LABELS command TIMEOUT 120
+add_test(NAME command/Driver COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/driver_test.py)
+set_tests_properties(command/Builds command/Driver PROPERTIES LABELS command TIMEOUT 120
                      ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};NVCC=${GRIDLOCK_NVCC}")
 add_test(NAME command/Management COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/management_test.py)
 set_tests_properties(command/Management PROPERTIES LABELS command TIMEOUT 120

@@ -1,4 +1,4 @@
-// The driver API does what it says, alone and beside the runtime. This passes on an H100 too.
+// The driver API does what it says, alone and beside the runtime.
 // nvcc: -arch=sm_90 -lcuda
 // run: --gpu h100 => pass
 // run: --check races,uninit => pass
@@ -84,6 +84,12 @@ void launches() {
   OK(cuLibraryGetKernel(&kernel, library, "add"));
   OK(launch((CUfunction)kernel, 1, 1, nullptr, char(4), word));
   EXPECT(fetch<int>(word) == 30);
+
+  OK(cuFuncSetBlockShape(add, 2, 1, 1));
+  OK(cuParamSetv(add, 0, &buffer, sizeof buffer));
+  OK(cuParamSetSize(add, sizeof buffer));
+  OK(cuLaunchGrid(add, 1, 3));
+  EXPECT(fetch<int>(word) == 90);
 
   CUdeviceptr words = zeroed(20);
   void* arguments[] = {&words};

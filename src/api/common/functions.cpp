@@ -4,9 +4,8 @@
 
 namespace gridlock::api {
 
-cudaFuncAttributes attributes_of(Call& call, device::Kernel& kernel, device::TenantId tenant) {
+cudaFuncAttributes attributes_of(Call& call, device::Kernel& kernel, const device::Kernel::Attributes& set) {
   const device::Kernel::Definition& definition = kernel.definition();
-  const device::Kernel::Attributes set = kernel.load(tenant);
   const Dim3 cluster = kernel.function().required_cluster.value_or(set.required_cluster);
   return {.sharedSizeBytes = definition.resources.shared_bytes,
           .constSizeBytes = definition.constant_bytes,

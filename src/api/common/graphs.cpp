@@ -1,8 +1,18 @@
 #include "api/common/graphs.h"
 
+#include "device/module.h"
 #include "support/error.h"
 
 namespace gridlock::api {
+namespace {
+
+device::TenantId tenant_for(Call& call, const device::Command& command, CUcontext owner) {
+  const auto* launch = std::get_if<device::KernelLaunch>(&command);
+  if (launch != nullptr && launch->kernel->module().owner) return *launch->kernel->module().owner;
+  return owner != nullptr ? call.runtime.contexts.at(owner)->tenant : call.tenant();
+}
+
+}  // namespace
 
 std::vector<device::Node*> nodes_at(Call& call, const cudaGraphNode_t* handles, size_t count) {
   require(handles != nullptr || count == 0);
@@ -45,7 +55,7 @@ void change(Call& call, const device::NodeRef& node, device::Command command) {
 }
 
 void add(Call& call, Slot slot, device::Command command, CUcontext owner) {
-  const device::TenantId tenant = owner != nullptr ? call.runtime.contexts.at(owner)->tenant : call.tenant();
+  const device::TenantId tenant = tenant_for(call, command, owner);
   device::validate(call.context, tenant, command);
   cudaGraphNode_t& result = required(slot.handle);
   const device::GraphRef graph = call.runtime.graphs.at(slot.graph);

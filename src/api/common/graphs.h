@@ -19,7 +19,7 @@ struct Slot {
   size_t after_count;
 };
 
-// The node runs in the context `owner` or, if that is null, in the current one.
+// The node runs in the context of its kernel's module, or else in `owner`, or else in the current one.
 void add(Call& call, Slot slot, device::Command command, CUcontext owner = nullptr);
 void change(Call& call, const device::NodeRef& node, device::Command command);
 

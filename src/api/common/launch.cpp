@@ -6,6 +6,7 @@
 #include "api/common/registry.h"
 #include "device/command.h"
 #include "device/module.h"
+#include "support/numbers.h"
 
 namespace gridlock::api {
 namespace {
@@ -80,6 +81,8 @@ std::vector<std::byte> parameters_of(const device::Kernel& kernel, void** argume
   const std::span<const std::byte> buffer = buffer_in(extra);
   const size_t bytes = kernel.function().parameter_bytes;
   require(!buffer.empty() || bytes == 0);
+  // A structure that holds the parameters may end in padding.
+  require(buffer.size() <= round_up(bytes, alignof(std::max_align_t)), Refusal::kOutOfResources);
   std::vector<std::byte> parameters(buffer.begin(), buffer.end());
   parameters.resize(bytes);
   return parameters;

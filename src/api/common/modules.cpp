@@ -49,7 +49,7 @@ std::vector<binary::Fatbin> linked_modules(std::string_view text) {
 binary::Image image_of(const std::shared_ptr<const Source>& source) {
   const std::string_view code = source->code;
   if (code.starts_with(kModuleMark)) return {.prelinked = linked_modules(code), .storage = source};
-  binary::Fatbin fatbin = binary::is_fatbin(code) ? binary::read_fatbin_at(code.data()) : binary::wrap_in_fatbin(code);
+  binary::Fatbin fatbin = binary::is_fatbin(code) ? binary::read_fatbins(code).front() : binary::wrap_in_fatbin(code);
   for (binary::Entry& entry : fatbin) {
     if (!source->ptxas_options.empty()) entry.ptxas_options = source->ptxas_options;
   }
@@ -85,10 +85,17 @@ void LinkedText::add(std::string_view ptx, const JitOptions& options) {
   text_ += fmt::format("{} {}\n{}\n", kModuleMark, options.for_ptxas, ptx);
 }
 
-device::Module& load_module(Call& call, const void* code, const JitOptions& options) {
+std::string copy_of_image(const void* code) {
   require(code != nullptr);
+  return std::string(bytes_at(code));
+}
+
+device::Module& load_module(Call& call, std::string code, const JitOptions& options) {
   try {
-    return call.context.load(image_of(std::make_shared<const Source>(std::string(bytes_at(code)), options.for_ptxas)));
+    device::Module& module =
+        call.context.load(image_of(std::make_shared<const Source>(std::move(code), options.for_ptxas)));
+    module.is_loaded_by_program = true;
+    return module;
   } catch (const InputError&) {
     throw device::Refused(Refusal::kInvalidImage);
   }

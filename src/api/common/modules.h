@@ -37,8 +37,9 @@ class LinkedText {
   std::string text_;
 };
 
-// From PTX, a cubin, a fatbin or a LinkedText. The program may free `code` once this returns.
-device::Module& load_module(Call& call, const void* code, const JitOptions& options);
+// From PTX, a cubin, a fatbin or a LinkedText.
+device::Module& load_module(Call& call, std::string code, const JitOptions& options);
+std::string copy_of_image(const void* code);
 std::string contents_of(const char* path);
 
 // A CUmodule is the same handle.

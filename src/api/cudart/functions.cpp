@@ -24,8 +24,10 @@ Handle handle_for(Call& call, const void* function) {
 extern "C" {
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
-  return runtime_call(
-      [&](Call& call) { required(attributes) = attributes_of(call, kernel_at(call, function), call.tenant()); });
+  return runtime_call([&](Call& call) {
+    device::Kernel& kernel = kernel_at(call, function);
+    required(attributes) = attributes_of(call, kernel, kernel.load(call.tenant()));
+  });
 }
 
 cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {

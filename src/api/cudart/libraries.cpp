@@ -9,7 +9,9 @@ namespace {
 
 void store_variable(Call& call, void** pointer, size_t* bytes, cudaLibrary_t library, const char* name) {
   device::Module& module = module_at(call, library);
-  const device::Range variable = module.variable(required_text(name), module.owner.value_or(call.tenant()));
+  const device::TenantId tenant = module.owner.value_or(call.tenant());
+  module.enter(tenant);
+  const device::Range variable = module.variable(required_text(name), tenant);
   store_if_wanted(pointer, to_pointer(variable.address));
   store_if_wanted(bytes, variable.bytes);
 }
@@ -21,19 +23,20 @@ extern "C" {
 // The last options are hints for NVIDIA's loader.
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption* names, void** values,
                                 unsigned count, cudaLibraryOption*, void**, unsigned) {
-  return runtime_call(
-      [&](Call& call) { required(library) = handle_of(call, load_module(call, code, {count, names, values})); });
+  return runtime_call([&](Call& call) {
+    required(library) = handle_of(call, load_module(call, copy_of_image(code), {count, names, values}));
+  });
 }
 
 cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, cudaJitOption* names, void** values,
                                     unsigned count, cudaLibraryOption*, void**, unsigned) {
   return runtime_call([&](Call& call) {
-    required(library) = handle_of(call, load_module(call, contents_of(path).c_str(), {count, names, values}));
+    required(library) = handle_of(call, load_module(call, contents_of(path), {count, names, values}));
   });
 }
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
-  return runtime_call([&](Call& call) { call.runtime.libraries.remove(library); });
+  return runtime_call([&](Call& call) { call.runtime.libraries.remove(library)->leave(); });
 }
 
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {

@@ -119,6 +119,9 @@ CUresult cuCtxDestroy_v2(CUcontext handle) {
     require(handle != nullptr);
     const ContextRef context = call.runtime.contexts.at(handle);
     require(context->kind == Kind::kCreated, Refusal::kNoContext);
+    for (const device::TenantId other : call.context.tenants_on(context->device)) {
+      if (other != context->tenant) call.context.wait_for_kernels(other, device::BlockedCall::Reason::kImplicit);
+    }
     forget_context(call, handle);
     reset(call, *context);
     call.context.remove_tenant(context->tenant);
@@ -156,7 +159,10 @@ CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext handle) {
 }
 
 CUresult cuCtxGetFlags(unsigned* flags) {
-  return driver_call([&](Call& call) { required(flags) = flags_of(call, call.tenant()); });
+  return driver_call([&](Call& call) {
+    const bool maps_host = call.current()->kind != Kind::kCreated;
+    required(flags) = flags_of(call, call.tenant()) | (maps_host ? CU_CTX_MAP_HOST : 0);
+  });
 }
 
 CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {

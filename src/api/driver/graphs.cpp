@@ -12,7 +12,11 @@ namespace {
 template <class Parameters>
 device::Command kernel_command(Call& call, const Parameters& kernel) {
   void* function = kernel.func;
-  if constexpr (requires { kernel.kern; }) function = function != nullptr ? function : kernel.kern;
+  if constexpr (requires { kernel.kern; }) {
+    if (function == nullptr && kernel.ctx != nullptr && kernel.ctx != call.current()->handle)
+      throw Unsupported("a kernel node for a context that is not current is not implemented");
+    if (function == nullptr) function = kernel.kern;
+  }
   return to_command(call, cudaKernelNodeParams{function,
                                                {kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ},
                                                {kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ},
@@ -52,8 +56,6 @@ device::Command any_command(Call& call, CUgraphNodeParams& any) {
 
 CUcontext owner_in(const CUgraphNodeParams& any) {
   switch (any.type) {
-    case CU_GRAPH_NODE_TYPE_KERNEL:
-      return any.kernel.func == nullptr ? any.kernel.ctx : nullptr;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
       return any.memcpy.copyCtx;
     case CU_GRAPH_NODE_TYPE_MEMSET:

@@ -34,7 +34,7 @@ CUdevResource resource_of(Call& call, Origin origin, unsigned sms) {
 
 CUdevResource resource_of(Call& call, const CudaContext& context, CUdevResourceType type) {
   require(type == CU_DEV_RESOURCE_TYPE_SM, Refusal::kInvalidResourceType);
-  return resource_of(call, {context.device}, (context.partition ? *context.partition : call.context.gpu()).sms);
+  return resource_of(call, {context.device}, context.gpu(call.context).sms);
 }
 
 // Both kinds of handle are the same number.

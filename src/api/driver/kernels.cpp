@@ -61,7 +61,7 @@ void suggest_block(Call& call, int& blocks, int& threads, CUfunction function, C
     best_size = size;
     best_per_sm = per_sm;
   }
-  blocks = best_per_sm * call.context.gpu().sms;
+  blocks = best_per_sm * call.current()->gpu(call.context).sms;
   threads = best_size;
 }
 
@@ -94,13 +94,16 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   return driver_call([&](Call& call) {
-    required(value) = attribute_in(attributes_of(call, kernel_at(call, function), call.tenant()), attribute);
+    device::Kernel& kernel = kernel_at(call, function);
+    required(value) = attribute_in(attributes_of(call, kernel, kernel.load(call.tenant())), attribute);
   });
 }
 
-CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel, CUdevice device) {
+// This loads nothing.
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel handle, CUdevice device) {
   return driver_call([&](Call& call) {
-    required(value) = attribute_in(attributes_of(call, kernel_at(call, kernel), call.device(device)), attribute);
+    device::Kernel& kernel = kernel_at(call, handle);
+    required(value) = attribute_in(attributes_of(call, kernel, kernel.attributes(call.device(device))), attribute);
   });
 }
 

@@ -33,9 +33,9 @@ size_t size_of(CUpointer_attribute attribute) {
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-      return sizeof(int);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
     case CU_POINTER_ATTRIBUTE_MAPPED:
+      return sizeof(int);
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
@@ -52,6 +52,7 @@ uint64_t value_of(Call& call, CUpointer_attribute attribute, const Allocation& a
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:       return is_on_host(allocation) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:    return pointer;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:      return allocation.host_visible() ? pointer : 0;
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:        return allocation.kind == Kind::kManaged ? 1 : 0;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:    return allocation.device;
     case CU_POINTER_ATTRIBUTE_MAPPED:            return 1;
@@ -63,7 +64,6 @@ uint64_t value_of(Call& call, CUpointer_attribute attribute, const Allocation& a
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: return allocation.address;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:      return allocation.bytes;
-    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
@@ -119,8 +119,9 @@ CUresult cuMemGetAddressRange_v2(CUdeviceptr* start, size_t* bytes, CUdeviceptr 
 CUresult cuPointerGetAttribute(void* result, CUpointer_attribute attribute, CUdeviceptr pointer) {
   return driver_call([&](Call& call) {
     const std::optional<Allocation> allocation = device::allocation_at(call.context, pointer);
-    require(allocation && (attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || allocation->host_visible()));
+    require(allocation.has_value());
     store(result, attribute, value_of(call, attribute, *allocation, pointer));
+    require(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || allocation->host_visible());
   });
 }
 

@@ -10,11 +10,12 @@ CUmodule module_handle(Call& call, device::Module& module) {
   return reinterpret_cast<CUmodule>(handle_of(call, module));
 }
 
-void load(Call& call, CUmodule* handle, const void* code, const JitOptions& options) {
+void load(Call& call, CUmodule* handle, std::string code, const JitOptions& options) {
   require(handle != nullptr);
   const device::TenantId owner = call.tenant();
-  device::Module& module = load_module(call, code, options);
+  device::Module& module = load_module(call, std::move(code), options);
   module.owner = owner;
+  module.enter(owner);
   *handle = module_handle(call, module);
 }
 
@@ -29,15 +30,15 @@ CUfunction loaded(Call& call, device::Kernel& kernel) {
 extern "C" {
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
-  return driver_call([&](Call& call) { load(call, module, contents_of(path).c_str(), {}); });
+  return driver_call([&](Call& call) { load(call, module, contents_of(path), {}); });
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* code) {
-  return driver_call([&](Call& call) { load(call, module, code, {}); });
+  return driver_call([&](Call& call) { load(call, module, copy_of_image(code), {}); });
 }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* code, unsigned count, CUjit_option* names, void** values) {
-  return driver_call([&](Call& call) { load(call, module, code, {count, names, values}); });
+  return driver_call([&](Call& call) { load(call, module, copy_of_image(code), {count, names, values}); });
 }
 
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
