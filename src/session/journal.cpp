@@ -12,6 +12,7 @@
 #include "report/report.h"
 #include "session/encoding.h"
 #include "session/mailbox.h"
+#include "session/variables.h"
 #include "support/signals.h"
 
 namespace gridlock::session {
@@ -30,9 +31,7 @@ void flush_unless_held(FILE* file, std::ostream& stream) {
 
 }  // namespace
 
-Journal::Journal() {
-  if (const char* address = std::getenv(kMailboxVariable)) mailbox_ = Mailbox::open(address);
-}
+Journal::Journal() : mailbox_(Mailbox::open(inherited_variable(kMailboxVariable))) {}
 
 Journal::~Journal() = default;
 

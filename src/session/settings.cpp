@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-
+#include "session/variables.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -102,8 +101,8 @@ bool parse(std::string_view text, std::vector<schedule::Schedule>& schedules) {
 Settings Settings::from_environment() {
   Settings settings;
   for_each_field(settings, [](const char* name, auto& field) {
-    const char* text = std::getenv(name);
-    if (text != nullptr && *text != '\0' && !parse(text, field)) {
+    const std::string text = inherited_variable(name);
+    if (!text.empty() && !parse(text, field)) {
       throw InputError(fmt::format("{} has the malformed value '{}'; leave it as gridlock sets it", name, text));
     }
   });

@@ -9,17 +9,12 @@
 #include <cstring>
 #include <system_error>
 
+#include "supervisor/processes.h"
 #include "support/error.h"
 #include "support/process.h"
 
 namespace gridlock::supervisor {
 namespace {
-
-std::array<Descriptor, 2> new_pipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
 
 void reopen(int stream, const char* path, int mode) {
   const int file = open(path, mode);

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "support/text.h"
+#include "supervisor/processes.h"
 
 namespace gridlock::supervisor {
 namespace {
@@ -21,23 +21,12 @@ constexpr std::array kOwn = {SIGCHLD, session::kDoorbell, SIGPIPE, SIGTTOU, SIGT
 // A process that has changed its user cannot ring the doorbell.
 constexpr auto kLongestSleep = 1s;
 
-std::vector<pid_t> children() {
-  std::vector<pid_t> found;
-  std::error_code unreadable;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", unreadable)) {
-    const auto process = whole_number<pid_t>(entry.path().filename().native());
-    siginfo_t ignored;
-    if (process && waitid(P_PID, *process, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0) found.push_back(*process);
-  }
-  return found;
-}
-
 // Orphans become our children, so killing children until there are none ends every descendant.
 void kill_descendants() {
   for (bool killed_one = true; killed_one && waitpid(-1, nullptr, WNOHANG) >= 0;) {
     killed_one = false;
-    for (const pid_t child : children()) {
-      if (kill(child, SIGKILL) == 0) killed_one |= waitpid(child, nullptr, 0) == child;
+    for (const pid_t child : all_processes()) {
+      if (is_child(child) && kill(child, SIGKILL) == 0) killed_one |= waitpid(child, nullptr, 0) == child;
     }
   }
 }
@@ -51,14 +40,17 @@ Supervisor::Supervisor() {
   sigprocmask(SIG_BLOCK, &taken_, &inherited_.mask);
   inherited_.on_child = signal(SIGCHLD, SIG_DFL);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  janitor_.emplace();
 }
 
 Supervisor::~Supervisor() {
   runs_.clear();
+  janitor_.reset();
   kill_descendants();
 }
 
-Supervisor::RunId Supervisor::start(const Plan& plan) {
+Supervisor::RunId Supervisor::start(Plan plan) {
+  plan.command.variables.push_back(janitor_->mark());
   runs_.try_emplace(next_id_, plan, inherited_);
   return next_id_++;
 }

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <utility>
 
+#include "supervisor/janitor.h"
 #include "supervisor/run.h"
 
 namespace gridlock::supervisor {
@@ -21,7 +23,7 @@ class Supervisor {
   ~Supervisor();
 
   // Throws InputError if the program cannot be started.
-  RunId start(const Plan& plan);
+  RunId start(Plan plan);
   [[nodiscard]] size_t running() const { return runs_.size(); }
   // Waits for any run to end. There must be one.
   std::pair<RunId, Result> next_result();
@@ -34,6 +36,7 @@ class Supervisor {
 
   sigset_t taken_{};
   InheritedSignals inherited_;
+  std::optional<Janitor> janitor_;
   std::map<RunId, Run> runs_;
   RunId next_id_ = 0;
   bool interrupted_ = false;

@@ -1,5 +1,6 @@
 #include "api/common/memory.h"
 
+#include "api/host_access.h"
 #include "device/allocation.h"
 #include "device/capture.h"
 #include "gpu/attributes.h"
@@ -20,6 +21,7 @@ void forbid_during_capture(Call& call) {
 
 uint64_t allocate(Call& call, Kind kind, size_t bytes, unsigned flags) {
   forbid_during_capture(call);
+  wrap_fault_handler();
   return device::allocate(call.context, call.tenant(), kind, bytes, flags);
 }
 
