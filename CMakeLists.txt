@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Under pip, nothing has run `make setup`. pip's PYTHONPATH would hide the packages of any other environment.
+if(SKBUILD)
+  execute_process(COMMAND env -u PYTHONPATH ${CMAKE_CURRENT_LIST_DIR}/scripts/setup COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
 project(gridlock VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -17,6 +23,7 @@ include(cmake/targets.cmake)
 add_subdirectory(src)
 add_subdirectory(bench)
 include(cmake/integration.cmake)
+include(cmake/packaging.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

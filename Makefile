@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
-.PHONY: all setup configure test test-python demo bench install lint clean
+.PHONY: all setup configure test test-python demo bench install tarball wheel lint clean
 
 all: configure
 	cmake --build --preset default --target src/all
@@ -29,6 +29,13 @@ bench: all
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
+
+tarball: all
+	cpack --config build/CPackConfig.cmake -B build/packages
+
+wheel: setup
+	python3 -m venv .tools/python
+	.tools/python/bin/python -m pip wheel --disable-pip-version-check --no-deps --wheel-dir build/packages .
 
 lint: all
 	scripts/lint

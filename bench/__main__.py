@@ -6,11 +6,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import frameworks, kernels, library, overheads
+from . import frameworks, growth, kernels, library, overheads
 from .binaries import BENCH, BenchError
 from .session import Session
 
-SECTIONS = {"kernels": kernels.run, "library": library.run, "overheads": overheads.run, "frameworks": frameworks.run}
+SECTIONS = {
+    "kernels": kernels.run,
+    "library": library.run,
+    "overheads": overheads.run,
+    "frameworks": frameworks.run,
+    "growth": growth.run,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -44,6 +50,7 @@ def groups() -> dict[str, list[str]]:
         "library": list(library.CASES),
         "overheads": list(overheads.MEASURES),
         "frameworks": list(frameworks.FRAMEWORKS),
+        "growth": growth.NAMES,
     }
 
 

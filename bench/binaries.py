@@ -45,6 +45,7 @@ KERNELS_OPENCL = Program(
 KERNELS_CUDA = Program(
     "kernels_cuda", "harness/host_cuda.cu", ("-arch=sm_75", "-cudart", "shared"), ("harness", "suites")
 )
+GROWTH = Program("growth", "programs/growth.cu", ("-arch=sm_90",))
 LIBRARY = Program("library", "programs/library.cu", ("-arch=sm_90",))
 DRIVER = Program("driver", "programs/driver.cu", ("-cudart", "none", "-lcuda"))
 OVERHEADS = Program("overheads", "programs/overheads.cu", ("-arch=sm_90",))

@@ -13,10 +13,13 @@ target_compile_definitions(conformance_test PRIVATE GRIDLOCK_COMPILER="$<TARGET_
 add_dependencies(conformance_test gridlock-compile)
 gridlock_test(report report)
 gridlock_test(session session)
+gridlock_test(cache cache)
 gridlock_test(binary binary)
 
 include(${PROJECT_SOURCE_DIR}/cmake/cuda_programs.cmake)
 add_subdirectory(binary)
+gridlock_test(fuzz binary lower)
+add_subdirectory(fuzz)
 add_subdirectory(command)
 add_subdirectory(programs)
 add_subdirectory(api)

@@ -159,6 +159,7 @@ Fatbin wrap_in_fatbin(std::string_view ptx_or_cubin) {
   if (Elf::is_elf(ptx_or_cubin)) {
     return {{.kind = Entry::Kind::kCubin, .target = target_of(Elf(ptx_or_cubin)), .payload = ptx_or_cubin}};
   }
+  if (ptx_or_cubin.starts_with(kByteOrderMark)) ptx_or_cubin.remove_prefix(kByteOrderMark.size());
   return {{.kind = Entry::Kind::kPtx, .target = target_of_ptx(ptx_or_cubin), .payload = ptx_or_cubin}};
 }
 

@@ -6,6 +6,7 @@
 
 #include "binary/cubin.h"
 #include "binary/toolkit.h"
+#include "cache/store.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -16,17 +17,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kLastLine = "end\n";  // shows that a cached table is whole
-
 std::string to_text(const ResourceTable& kernels) {
   std::string text;
   for (const auto& [symbol, used] : kernels) {
     text += fmt::format("{} {} {} {} {}\n", symbol, used.registers, used.barriers, used.shared_bytes, used.frame_bytes);
   }
-  return text.append(kLastLine);
+  return text;
 }
 
-std::optional<ResourceTable> from_text(const std::string& text) {
+ResourceTable from_text(const std::string& text) {
   ResourceTable kernels;
   std::istringstream in(text);
   in.imbue(std::locale::classic());
@@ -34,7 +33,7 @@ std::optional<ResourceTable> from_text(const std::string& text) {
   for (Resources used; in >> symbol >> used.registers >> used.barriers >> used.shared_bytes >> used.frame_bytes;) {
     kernels[symbol] = used;
   }
-  return to_text(kernels) == text ? std::optional(kernels) : std::nullopt;
+  return kernels;
 }
 
 std::string key_of(const Assembly& assembly, const fs::path& ptxas) {
@@ -50,31 +49,35 @@ bool shapes_code(std::string_view option) {
          option == "-g" || option == "--dont-merge-basicblocks" || option == "--return-at-end";
 }
 
-std::optional<ResourceTable> assemble(const Assembly& assembly, const fs::path& ptxas, const fs::path& folder) {
-  const std::string architecture = "-arch=" + assembly.target.name();
-  std::vector<std::string> cubins;
-  for (const Assembly::Module& module : assembly.modules) {
-    cubins.push_back(folder / fmt::format("{}.cubin", cubins.size()));
-    std::vector<std::string> command{ptxas, architecture, "-o", cubins.back(), "/proc/self/fd/0"};
-    for (const std::string_view option : pieces_of(module.options, ' ')) {
-      if (shapes_code(option)) command.emplace_back(option);
-    }
-    if (assembly.link) command.emplace_back("--compile-only");
-    if (!assembly.entry.empty()) command.push_back(fmt::format("--entry={}", assembly.entry));
-    if (run_process(command, module.ptx).status != 0) return std::nullopt;
+// It is never on a disk, which may be full.
+std::optional<std::string> cubin_of(const Assembly::Module& module, const Assembly& assembly, const fs::path& ptxas) {
+  std::vector<std::string> command{ptxas, "-arch=" + assembly.target.name(), "-o", "/proc/self/fd/1",
+                                   "/proc/self/fd/0"};
+  for (const std::string_view option : pieces_of(module.options, ' ')) {
+    if (shapes_code(option)) command.emplace_back(option);
   }
-  if (!assembly.link) return kernels_of(Elf(read_file(cubins.front())));
+  if (assembly.link) command.emplace_back("--compile-only");
+  if (!assembly.entry.empty()) command.push_back(fmt::format("--entry={}", assembly.entry));
+  ProcessResult result = run_process(command, module.ptx);
+  return result.status == 0 ? std::optional(std::move(result.output)) : std::nullopt;
+}
 
-  // A kernel's figures include those of the functions that it calls in other objects.
+// A kernel's figures include those of the functions that it calls in other objects.
+std::optional<std::string> linked_cubin_of(const Assembly& assembly, const fs::path& ptxas) {
   const auto nvlink = find_toolkit_program("nvlink");
-  const fs::path linked = folder / "linked.cubin";
   if (!nvlink) return std::nullopt;
+  const ScratchFolder folder;
+  const fs::path linked = folder.path() / "linked.cubin";
   const fs::path toolkit = fs::canonical(*nvlink).parent_path().parent_path();
-  std::vector<std::string> command{*nvlink, architecture,    "-o",         linked, "-L", toolkit / "lib64",
-                                   "-L",    toolkit / "lib", "-lcudadevrt"};
-  command.insert(command.end(), cubins.begin(), cubins.end());
-  if (run_process(command).status != 0) return std::nullopt;
-  return kernels_of(Elf(read_file(linked)));
+  std::vector<std::string> command{*nvlink, "-arch=" + assembly.target.name(), "-o", linked, "-lcudadevrt"};
+  for (const char* libraries : {"lib64", "lib"}) command.insert(command.end(), {"-L", toolkit / libraries});
+  for (const Assembly::Module& module : assembly.modules) {
+    const auto cubin = cubin_of(module, assembly, ptxas);
+    if (!cubin) return std::nullopt;
+    command.push_back(folder.path() / fmt::format("{}.cubin", command.size()));
+    write_file_atomically(command.back(), *cubin);
+  }
+  return run_process(command).status == 0 ? std::optional(read_file(linked)) : std::nullopt;
 }
 
 }  // namespace
@@ -82,12 +85,14 @@ std::optional<ResourceTable> assemble(const Assembly& assembly, const fs::path& 
 std::optional<ResourceTable> assembled_kernels(const Assembly& assembly, const fs::path& cache) {
   const auto ptxas = find_toolkit_program("ptxas");
   if (!ptxas) return std::nullopt;
-  const fs::path answer = cache / "resources" / key_of(assembly, *ptxas);
-  if (!cache.empty()) {
-    if (auto kernels = from_text(try_read_file(answer).value_or(""))) return kernels;
-  }
-  auto kernels = assemble(assembly, *ptxas, ScratchFolder().path());
-  if (kernels && !cache.empty()) try_write_file_atomically(answer, to_text(*kernels));
+  const cache::Store store(cache);
+  const fs::path answer = fs::path("resources") / key_of(assembly, *ptxas);
+  if (const auto text = store.read(answer)) return from_text(*text);
+  const auto cubin =
+      assembly.link ? linked_cubin_of(assembly, *ptxas) : cubin_of(assembly.modules.front(), assembly, *ptxas);
+  if (!cubin) return std::nullopt;
+  ResourceTable kernels = kernels_of(Elf(*cubin));
+  store.write(answer, to_text(kernels));
   return kernels;
 }
 

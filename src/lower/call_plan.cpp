@@ -1,10 +1,17 @@
 #include "lower/call_plan.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <ranges>
 
+#include "support/error.h"
+
 namespace gridlock::lower {
 namespace {
+
+// Inlining recurses on the compiler's own stack.
+constexpr size_t kDeepestCalls = 1000;
 
 using Graph = std::vector<std::vector<size_t>>;
 
@@ -20,6 +27,7 @@ void append_in_postorder(const Graph& graph, size_t node, std::vector<bool>& see
 CallPlan::CallPlan(const ptx::Reach& reach)
     : reach_(reach), component_(reach.functions().size()), shared_(reach.functions().size()) {
   find_components();
+  refuse_deep_calls();
   for (const ptx::ReachedFunction& caller : reach.functions()) {
     shared_[caller.index] = std::ranges::any_of(
         caller.callees, [&](size_t callee) { return may_reenter(caller, reach.functions()[callee]); });
@@ -43,6 +51,19 @@ void CallPlan::find_components() {
     std::vector<size_t> members;
     append_in_postorder(callers, root, seen, members);
     for (const size_t member : members) component_[member] = root;
+  }
+}
+
+void CallPlan::refuse_deep_calls() const {
+  std::vector<size_t> depths(shared_.size());
+  for (const size_t index : callees_first_) {
+    size_t& depth = depths[index];
+    for (const size_t callee : reach_.functions()[index].callees) {
+      if (callee != index) depth = std::max(depth, depths[callee] + 1);
+    }
+    if (depth > kDeepestCalls) {
+      throw Unsupported(fmt::format("a chain of more than {} different functions that call each other", kDeepestCalls));
+    }
   }
 }
 

@@ -24,6 +24,7 @@ class CallPlan {
 
  private:
   void find_components();
+  void refuse_deep_calls() const;
   // By function: its statements with all that is inlined in it, and how often it appears in the kernel.
   [[nodiscard]] std::vector<double> inlined_sizes() const;
   [[nodiscard]] std::vector<double> copies() const;

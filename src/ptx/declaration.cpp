@@ -10,6 +10,7 @@ namespace gridlock::ptx {
 namespace {
 
 constexpr uint64_t kLargestVariable = uint64_t{1} << 40;
+constexpr size_t kMostDimensions = 64;
 
 std::optional<Space> space_named(std::string_view directive) {
   if (directive == ".reg") return Space::kRegister;
@@ -93,6 +94,7 @@ Variable parse_declarator(Lexer& lexer, Variable qualifiers) {
   Variable variable = std::move(qualifiers);
   variable.name = lexer.expect(Token::Kind::kWord, "a name");
   for (size_t rank = 0; lexer.accept("["); ++rank) {
+    if (rank == kMostDimensions) lexer.unsupported(variable.name, "an array of more than 64 dimensions");
     variable.extents.insert(variable.extents.begin() + rank, lexer.at("]") ? 0 : parse_integer(lexer));
     lexer.expect("]");
   }

@@ -10,6 +10,8 @@
 namespace gridlock::ptx {
 namespace {
 
+constexpr uint64_t kMostInitialBytes = 1 << 30;
+
 class InitializerParser {
  public:
   InitializerParser(const Program& program, const Variable& variable, const Program::AddressOf& address_of)
@@ -67,6 +69,7 @@ class InitializerParser {
 
   void store(uint64_t offset, uint64_t value) {
     const size_t size = std::min<size_t>(bytes(variable_.type), sizeof value);
+    if (offset >= kMostInitialBytes) lexer_.unsupported(variable_.name, "an initialiser of more than 1 GiB");
     bytes_.resize(offset + size);
     std::memcpy(&bytes_[offset], &value, size);
   }

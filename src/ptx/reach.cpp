@@ -15,6 +15,8 @@
 namespace gridlock::ptx {
 namespace {
 
+constexpr size_t kMostFunctions = 20'000;
+constexpr size_t kMostMebibytes = 64;
 constexpr uint32_t kDynamicSharedAlignment = 16;
 constexpr uint64_t kSharedAddresses = uint64_t{1} << abi::kSharedRankShift;
 
@@ -63,6 +65,12 @@ Reach::Reach(const Program& program, const Function& kernel) : program_(program)
 size_t Reach::add(const Function& function) {
   const auto [known, is_new] = indices_.emplace(&function, functions_.size());
   if (is_new) {
+    bytes_ += function.body.size();
+    if (functions_.size() == kMostFunctions || bytes_ > kMostMebibytes << 20) {
+      throw Unsupported(
+          fmt::format("a kernel that reaches more than {} functions or {} MiB of PTX; split it, or build without -G",
+                      kMostFunctions, kMostMebibytes));
+    }
     functions_.push_back({&function, parse_body(program_.modules()[function.module], function), known->second});
   }
   return known->second;

@@ -53,6 +53,7 @@ class Reach {
   const Program& program_;
   std::deque<ReachedFunction> functions_;
   std::unordered_map<const Function*, size_t> indices_;
+  size_t bytes_ = 0;                     // of their bodies
   std::vector<const Variable*> shared_;  // with repeats
   std::optional<std::vector<const Function*>> address_taken_;
 };

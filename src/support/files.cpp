@@ -9,8 +9,8 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <random>
 #include <system_error>
+#include <tuple>
 
 #include "support/error.h"
 
@@ -75,8 +75,9 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 std::filesystem::path temporary_sibling(const std::filesystem::path& path) {
-  std::random_device random;
-  return path.parent_path() / fmt::format(".gridlock-{:08x}{:08x}", random(), random());
+  uint64_t random = 0;
+  std::ignore = getentropy(&random, sizeof random);  // std::random_device would need glibc 2.36
+  return path.parent_path() / fmt::format(".gridlock-{:016x}", random);
 }
 
 bool try_write_file_atomically(const std::filesystem::path& path, std::string_view contents) {

@@ -40,7 +40,7 @@ Check check_library(const char* subject, const fs::path& file) {
   return {subject, exists, file.string() + (exists ? "" : " is missing; build or install gridlock again")};
 }
 
-// Starting it shows whether it finds LLVM.
+// Starting it shows whether it suits the C library.
 Check check_compiler() {
   const std::string helper = compiler_helper();
   if (access(helper.c_str(), X_OK) != 0)
@@ -48,22 +48,19 @@ Check check_compiler() {
   constexpr int kLoaderFailed = 127;
   const ProcessResult result = run_process({helper});
   if (result.status != kLoaderFailed) return {"compiler", true, helper};
-  return {"compiler", false, result.errors.substr(0, result.errors.find('\n')) + "; install LLVM 22"};
+  return {"compiler", false, result.errors.substr(0, result.errors.find('\n')) + "; build gridlock on this machine"};
 }
 
 Check check_cache() {
-  try {
-    return {"cache", true, cache_folder()};
-  } catch (const InputError& error) {
-    return {"cache", false, error.what()};
-  }
+  const std::string folder = cache_folder();
+  return {"cache", !folder.empty(), folder.empty() ? kNoCacheFolder : folder, false};
 }
 
 Check check_addresses() {
   rlimit limit{};
   const bool suffices = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur >= kAddressesNeeded;
   return {"addresses", suffices,
-          suffices ? "enough for device memory" : "too few for device memory; run ulimit -v unlimited"};
+          suffices ? "enough for device memory" : "cudaMalloc may fail early; run ulimit -v unlimited", false};
 }
 
 Check check_tool(const char* name, std::string_view use) {

@@ -82,7 +82,10 @@ std::vector<std::string> program_environment(bool checks) {
       list_variable("PYTHONPATH", listable(library_folder() / "python").native(), ""),
       // What a command builds then has PTX whatever its architectures, and a runtime that stripping cannot hide.
       list_variable("NVCC_APPEND_FLAGS", "", "-lineinfo -cudart shared", " ")};
-  const fs::path caches = cache_folder() / "frameworks";
+  const fs::path caches = [] {
+    const fs::path folder = cache_folder();
+    return (folder.empty() ? "/dev/null" : folder) / "frameworks";  // never the program's working folder
+  }();
   for (const FrameworkCache& cache : kCaches) variables.push_back(cache_variable(cache, caches));
   if (checks) variables.emplace_back(kExactTensorAllocations);
   return variables;

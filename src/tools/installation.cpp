@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <vector>
 
-#include "support/error.h"
+#include "cache/store.h"
 #include "support/files.h"
 
 namespace gridlock::tools {
@@ -32,6 +33,22 @@ bool make_private(const fs::path& folder) {
   return is_closed && access(folder.c_str(), W_OK) == 0;
 }
 
+bool has_room(const fs::path& folder) {
+  constexpr uintmax_t kRoomForAProgram = 32 << 20;
+  std::error_code unknown;
+  return fs::space(folder, unknown).available >= kRoomForAProgram;
+}
+
+std::vector<fs::path> cache_candidates() {
+  std::vector<fs::path> folders;
+  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "gridlock"}, {"HOME", ".cache/gridlock"}}) {
+    const char* base = std::getenv(variable);
+    if (base != nullptr && *base == '/') folders.push_back(fs::path(base) / below);
+  }
+  folders.push_back(fs::absolute(ScratchFolder::temporary_folder()) / fmt::format("gridlock-cache-{}", geteuid()));
+  return folders;
+}
+
 }  // namespace
 
 fs::path library_folder() { return prefix() / "lib/gridlock"; }
@@ -43,13 +60,14 @@ fs::path driver_library() { return library_folder() / "driver/libcuda.so.1"; }
 fs::path compiler_helper() { return prefix() / "libexec/gridlock/gridlock-compile"; }
 
 fs::path cache_folder() {
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "gridlock"}, {"HOME", ".cache/gridlock"}}) {
-    const char* base = std::getenv(variable);
-    if (base != nullptr && *base == '/' && make_private(fs::path(base) / below)) return fs::path(base) / below;
+  cache::size_limit();  // a malformed one is better refused here than inside the program
+  fs::path full;
+  for (const fs::path& folder : cache_candidates()) {
+    if (!make_private(folder)) continue;
+    if (has_room(folder)) return folder;
+    if (full.empty()) full = folder;
   }
-  fs::path spare = fs::absolute(ScratchFolder::temporary_folder()) / fmt::format("gridlock-cache-{}", geteuid());
-  if (!make_private(spare)) throw InputError("there is no folder for the cache; set XDG_CACHE_HOME to a writable one");
-  return spare;
+  return full;
 }
 
 }  // namespace gridlock::tools

@@ -10,7 +10,9 @@ std::filesystem::path runtime_library();
 std::filesystem::path driver_library();   // libcudart.so.13, in that folder
 std::filesystem::path compiler_helper();  // libexec/gridlock/gridlock-compile
 
-// A folder that only this user can enter: under XDG_CACHE_HOME, or the temporary folder if that cannot be written.
+// A folder that only this user can enter: under XDG_CACHE_HOME, or the temporary folder if that is full or cannot be
+// written. Empty if there is none, and then nothing is kept.
 std::filesystem::path cache_folder();
+inline constexpr const char* kNoCacheFolder = "there is no folder for the cache; set XDG_CACHE_HOME to a writable one";
 
 }  // namespace gridlock::tools

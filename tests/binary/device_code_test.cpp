@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "cache/store.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -91,7 +92,7 @@ TEST(DeviceCode, TheCacheIsUsedOnlyIfWhole) {
   const auto kernels = [&] { return code_of("default", 90, 255, cache.path()).kernels(); };
   const ResourceTable fresh = kernels();
   const auto file = std::filesystem::directory_iterator(cache.path() / "resources")->path();
-  write_file_atomically(file, "planted 1 2 3 4\nend\n");
+  cache::Store(cache.path()).write(file, "planted 1 2 3 4\n");
   EXPECT_TRUE(kernels().contains("planted"));
   write_file_atomically(file, "planted 1 2 3 4\n");
   EXPECT_EQ(kernels(), fresh);
