@@ -6,7 +6,12 @@
 namespace gridlock::timeline {
 
 Devices::Devices(const History& history, const gpu::Gpu& gpu, Rows& rows, Chart& chart)
-    : history_(history), gpu_(gpu), rows_(rows), chart_(chart), states_(history.operations.size()) {}
+    : history_(history),
+      gpu_(gpu),
+      rows_(rows),
+      chart_(chart),
+      cycle_lengths_(cycle_lengths(history, gpu, chart.profiles)),
+      states_(history.operations.size()) {}
 
 void Devices::advance_to(Nanoseconds time) {
   while (!due_.empty() && due_.top().time <= time) step();
@@ -91,7 +96,7 @@ Devices::Launch& Devices::add_launch(OperationId id) {
   const Operation& kernel = history_.operations[id];
   const Shape& shape = history_.shape_of(kernel);
   Launch launch{LaunchBars(chart_.bars, rows_, kernel, shape.grid.volume(), now_),
-                BlockDurations(gpu_, shape, kernel.ended, chart_.profiles[kernel.issued.shape])};
+                BlockDurations(gpu_, shape, cycle_lengths_[kernel.issued.shape])};
   return (kernel.as_run ? as_run_ : placed_anew_).emplace(id, std::move(launch)).first->second;
 }
 

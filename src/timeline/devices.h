@@ -68,6 +68,7 @@ class Devices {
   const gpu::Gpu& gpu_;
   Rows& rows_;
   Chart& chart_;
+  std::vector<double> cycle_lengths_;  // by shape
   Nanoseconds now_ = 0;
   std::vector<State> states_;
   std::deque<OperationId> ready_;

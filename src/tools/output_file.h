@@ -13,6 +13,10 @@ class OutputFile {
   // Throws InputError now, before a long run, if it will not be possible to write it.
   explicit OutputFile(const std::filesystem::path& path);
 
+  [[nodiscard]] bool is_stream() const { return static_cast<bool>(stream_); }
+  // Canonical, unless it is a stream.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
   void write(std::string_view contents) const;
 
  private:

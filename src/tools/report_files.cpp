@@ -2,21 +2,40 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/printable.h"
 #include "report/sarif.h"
 #include "session/settings.h"
+#include "support/error.h"
 #include "timeline/timeline.h"
+#include "tools/cuda_source.h"
 
 namespace gridlock::tools {
 
 ReportFiles::ReportFiles(const RunOptions& options, std::vector<std::string> program) : program_(std::move(program)) {
-  if (!options.report.empty()) json_.emplace(options.report);
-  if (!options.sarif.empty()) sarif_.emplace(options.sarif);
-  if (!options.junit.empty()) junit_.emplace(options.junit);
-  if (!options.timeline.empty()) page_.emplace(options.timeline);
-  if (!options.trace.empty()) trace_.emplace(options.trace);
+  std::map<std::filesystem::path, std::string> uses;
+  std::error_code unreadable;
+  if (!program_.empty() && program_.front().find('/') != std::string::npos)
+    uses[std::filesystem::canonical(program_.front(), unreadable)] = "the program";
+  const auto open = [&](std::optional<OutputFile>& file, std::string_view option, const std::string& name) {
+    if (name.empty()) return;
+    // After an option whose FILE was forgotten, the program's name takes its place.
+    if (is_cuda_source(name))
+      throw InputError(
+          fmt::format("{} would overwrite {}, a source file: name a file to write after it", option, name));
+    if (file.emplace(name).is_stream()) return;
+    const auto [use, is_new] = uses.emplace(file->path(), fmt::format("the file of {}", option));
+    if (!is_new)
+      throw InputError(fmt::format("{} would overwrite {}, which is {}: name another file", option, name, use->second));
+  };
+  open(json_, "--report", options.report);
+  open(sarif_, "--sarif", options.sarif);
+  open(junit_, "--junit", options.junit);
+  open(page_, "--timeline", options.timeline);
+  open(trace_, "--trace", options.trace);
   if (page_ || trace_) logs_.emplace();
 }
 

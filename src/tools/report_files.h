@@ -10,7 +10,7 @@ namespace gridlock::tools {
 // The files that the options ask for.
 class ReportFiles {
  public:
-  // Throws InputError now, before a long run, if one cannot be written.
+  // Throws InputError now, before a long run, if one cannot be written or would overwrite another, or the program.
   ReportFiles(const RunOptions& options, std::vector<std::string> program);
 
   [[nodiscard]] bool wants_timeline() const { return logs_.has_value(); }

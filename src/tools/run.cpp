@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <CLI/App.hpp>
 #include <memory>
 
@@ -43,6 +45,9 @@ supervisor::Result run_to_end(const supervisor::Plan& plan) {
 }
 
 int run(const Options& options, const std::vector<std::string>& program) {
+  if (options.gpu == "all" || (options.gpu.find(',') != std::string::npos && !options.gpu.ends_with(".toml")))
+    throw InputError(
+        fmt::format("only `gridlock explore` takes several GPUs; choose one in place of '{}'", options.gpu));
   const gpu::Gpu gpu = chosen_gpu(options);
   const std::optional<schedule::Schedule> schedule = schedule_of(options);
   const std::string kernel = kernel_pattern(options);

@@ -175,6 +175,16 @@ class BadInput(Case):
         self.assert_refused(["--time-limit", "nan", "true"], "--time-limit")
         self.assert_refused(["--allow", "typo", "true"], "residency")
         self.assert_refused(["--report", "notes.txt/report.json", "true"], "cannot write")
+        self.assert_refused(["--gpu", "h100,h20", "true"], "only `gridlock explore` takes several")
+
+    def test_no_output_overwrites_another_or_the_program(self) -> None:
+        Path("script").write_text("#!/bin/sh\n")
+        Path("script").chmod(0o755)
+        self.assert_refused(["--trace", "script", "./script"], "which is the program")
+        self.assertEqual(Path("script").read_text(), "#!/bin/sh\n")
+        self.assert_refused(["--timeline", "kernel.cu", "true"], "a source file")
+        self.assert_refused(["--sarif", "out", "--junit", "./out", "true"], "the file of --sarif")
+        self.assertEqual(self.finish("--sarif", "/dev/null", "--junit", "/dev/null", "true").returncode, 0)
 
     def test_no_ptx(self) -> None:
         self.build("-gencode", "arch=compute_80,code=sm_80")

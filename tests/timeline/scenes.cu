@@ -66,6 +66,7 @@ int main(int, char** arguments) {
   if (scene == "blocks") post<<<std::atoi(arguments[2]), 32>>>(flag);
   for (int left = scene == "launches" ? std::atoi(arguments[2]) : 0; left > 0; --left) post<<<1, 1>>>(flag);
   if (scene == "uneven") work<<<20, 1024>>>(out, 20'000, 100);
+  for (int turn = 0; scene == "grows" && turn < 2; ++turn) work<<<1, 32>>>(out, turn * 50'000, 0);
   if (scene == "overlap") overlap(arguments[2]);
   if (scene == "hang") hang();
   if (scene == "lanes") take_turns<<<1, 32>>>(flag);

@@ -85,6 +85,14 @@ class Trace(Case):
         [launch] = json.loads(report.read_text())["launches"]
         self.assertAlmostEqual(self.category("kernel")[0]["dur"], launch["estimated_us"], delta=0.01)
 
+    def test_like_launches_of_a_profile_keep_their_proportions(self) -> None:
+        report = self.folder / "report.json"
+        self.blocks("--report", str(report), SCENES, "grows", verb="profile")
+        [launch] = json.loads(report.read_text())["launches"]
+        short, long = (kernel["dur"] for kernel in self.category("kernel"))
+        self.assertGreater(long, 20 * short)
+        self.assertAlmostEqual((short + long) / 2, launch["estimated_us"], delta=0.01)
+
     def test_a_cluster_is_placed_whole(self) -> None:
         blocks = self.blocks("--sms", "4", SCENES, "clusters")
         self.assertEqual(sorted(block["args"]["block"] for block in blocks), list(range(24)))

@@ -59,7 +59,7 @@ function axisNote(process) {
   const sentences = [
     "The axis is simulated GPU time, not time on the CPU or on a real GPU.",
     process.shapes.some((shape) => shape.estimate)
-      ? "Each launch is scaled to the profile's estimate for an idle GPU."
+      ? "Like launches are scaled to the profile's estimate of their mean time on an idle GPU."
       : "A block's length follows the instructions in its loops, so trust proportions only; gridlock profile estimates times.",
     "Host code takes no time here.",
   ];
