@@ -47,7 +47,7 @@ KERNELS_CUDA = Program(
 )
 GROWTH = Program("growth", "programs/growth.cu", ("-arch=sm_90",))
 LIBRARY = Program("library", "programs/library.cu", ("-arch=sm_90",))
-DRIVER = Program("driver", "programs/driver.cu", ("-cudart", "none", "-lcuda"))
+DRIVER = Program("driver", "programs/driver.cu", ("-cudart", "shared", "-lcuda"))
 OVERHEADS = Program("overheads", "programs/overheads.cu", ("-arch=sm_90",))
 SMALL = Program("small", "programs/small.cu", ("-arch=sm_90",))
 SMALL_SM75 = Program("small_sm75", "programs/small.cu", ("-arch=sm_75",))
