@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 #include "ptx/constant.h"
 #include "ptx/declaration.h"
@@ -97,7 +98,8 @@ class BodyParser {
     lexer_.next();
     const std::string_view text = lexer_.peek().text;
     if (text.find("nounroll") != std::string_view::npos) body_.not_unrolled.push_back(body_.statements.size());
-    if (text.starts_with(kUsedBytes)) used_bytes_ = std::strtoull(text.substr(kUsedBytes.size()).data(), nullptr, 0);
+    if (text.starts_with(kUsedBytes))
+      used_bytes_ = std::strtoull(std::string(text.substr(kUsedBytes.size())).c_str(), nullptr, 0);
     skip_statement(lexer_);
   }
 
