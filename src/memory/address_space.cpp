@@ -42,7 +42,7 @@ Region region_of(const Allocation& allocation) {
 }  // namespace
 
 uint64_t AddressSpace::allocate(Allocation wanted, uint64_t alignment) {
-  if (wanted.bytes >= Reservation::kBytes) throw std::bad_alloc();
+  if (wanted.bytes >= Reservation::kMostBytes) throw std::bad_alloc();
   const std::unique_lock lock(mutex_);
   for (;;) {
     try {
@@ -67,7 +67,7 @@ void AddressSpace::insert(Allocation allocation) {
 }
 
 Region AddressSpace::reserve(uint64_t bytes, uint64_t alignment) {
-  if (bytes >= Reservation::kBytes) throw std::bad_alloc();
+  if (bytes >= Reservation::kMostBytes) throw std::bad_alloc();
   const std::unique_lock lock(mutex_);
   std::byte* storage = storage_.take_pages(bytes, kHugePageBytes);
   return {device_addresses_.take(bytes + gap_after(bytes), alignment), bytes, storage};

@@ -27,13 +27,14 @@ class Reservation {
   [[nodiscard]] Part part_at(uint64_t address) const;
   void give_back(uint64_t address) { taken_.erase(part_at(address).address); }
 
-  [[nodiscard]] bool contains(uint64_t address) const { return address - start_ < kBytes; }
+  [[nodiscard]] bool contains(uint64_t address) const { return address - start_ < bytes_; }
 
-  static constexpr uint64_t kBytes = uint64_t{4} << 40;
+  static constexpr uint64_t kMostBytes = uint64_t{4} << 40;
 
  private:
-  uint64_t start_;
-  uint64_t next_;
+  uint64_t bytes_;
+  uint64_t start_ = 0;
+  uint64_t next_ = 0;
   std::map<uint64_t, uint64_t> taken_;  // start, end
 };
 

@@ -59,6 +59,10 @@ class Limits(Case):
         done = self.finish(UNRULY, "stack", "recurse")
         self.assertEqual((done.returncode, done.stdout), (0, "cudaSuccess\n"))
 
+    def test_a_program_runs_and_a_hang_is_proved_under_the_cap(self) -> None:
+        done = subprocess.run([*CAP, *self.command("--jobs=2", UNRULY, "compute", "hang")], capture_output=True)
+        self.assertEqual((done.returncode, done.stdout), (120, b"42\n"))
+
 
 class SavedAnyhow(Case):
     """With a byte-order mark and CRLF, in a folder with a space and an accent."""
