@@ -54,9 +54,10 @@ class Adviser {
   Adviser(const report::Profile& profile, const Hardware& hardware, const Layout& layout)
       : profile_(profile), counts_(profile.counts), hardware_(hardware), layout_(layout) {}
 
-  std::vector<std::string> advise() && {
+  std::vector<std::string> advise(const std::optional<Straggler>& straggler) && {
     if (hardware_.launch_us / profile_.estimated_us >= kBusy)
       return {"starting the kernel takes longer than running it: fuse it with its neighbours, or give it more to do"};
+    if (straggler) on_straggler(*straggler);
     on_sectors();
     on_banks();
     on_grid();
@@ -74,6 +75,13 @@ class Adviser {
   }
   [[nodiscard]] const Line& line_with_most(auto measure) const {
     return *std::ranges::max_element(profile_.lines, {}, [&](const Line& line) { return measure(line); });
+  }
+
+  void on_straggler(const Straggler& straggler) {
+    if (straggler.cycles / hardware_.cycles_per_us < kBusy / 2 * profile_.estimated_us) return;
+    say("block {} runs {:.0f} times the mean block's instructions in loops, and the GPU idles until it ends: share the "
+        "work evenly among the blocks",
+        straggler.block, straggler.times_the_mean);
   }
 
   void on_sectors() {
@@ -172,8 +180,9 @@ std::string bound_of(const UnitCycles& shares, double launch_share) {
   return std::string(shares.values[unit] >= kBusy ? kUnitTexts[unit].bound : "latency");
 }
 
-std::vector<std::string> advise(const report::Profile& profile, const Hardware& hardware, const Layout& layout) {
-  return Adviser(profile, hardware, layout).advise();
+std::vector<std::string> advise(const report::Profile& profile, const Hardware& hardware, const Layout& layout,
+                                const std::optional<Straggler>& straggler) {
+  return Adviser(profile, hardware, layout).advise(straggler);
 }
 
 }  // namespace gridlock::profile

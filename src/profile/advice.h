@@ -15,6 +15,7 @@ std::vector<report::Profile::Use> uses_of(const UnitCycles& shares);
 std::string bound_of(const UnitCycles& shares, double launch_share);
 
 // The most promising first.
-std::vector<std::string> advise(const report::Profile& profile, const Hardware& hardware, const Layout& layout);
+std::vector<std::string> advise(const report::Profile& profile, const Hardware& hardware, const Layout& layout,
+                                const std::optional<Straggler>& straggler);
 
 }  // namespace gridlock::profile

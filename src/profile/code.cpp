@@ -8,6 +8,10 @@ namespace {
 
 using Kind = abi::Site::Kind;
 
+// What the lanes of an atomic need to become one update.
+constexpr uint32_t kFirstWithShuffles = 30;
+constexpr uint32_t kFirstToCountLanes = 80;
+
 constexpr double kMostPredicatedIssues = 8;
 constexpr double kMostUnrolledIssues = 64;
 constexpr double kMostWaitingIssues = 80;
@@ -43,7 +47,7 @@ Code::Code(const abi::KernelInfo& kernel, const Hardware& hardware)
     operations.back().statement = index;
   }
   find_segments();
-  find_roles();
+  find_roles(hardware);
   fold_instructions(*this, hardware);
   widen_shared_accesses(*this);
   for (Segment& segment : segments) choose_control_flow(segment);
@@ -61,7 +65,7 @@ void Code::find_segments() {
   }
 }
 
-void Code::find_roles() {
+void Code::find_roles(const Hardware& hardware) {
   for (size_t number = 0; number < roles.size(); ++number) {
     const abi::Site& site = info.sites[number];
     const Opcode& opcode = opcodes[site.statement];
@@ -75,8 +79,10 @@ void Code::find_roles() {
     role.is_float_update = site.access.atomic >= abi::Atomic::kFloatAdd;
     const bool is_count = site.access.space == abi::Space::kShared && site.access.atomic == abi::Atomic::kAdd &&
                           last_operand_is(statement, 1);
-    role.is_combined =
-        is_count || (site.access.atomic <= abi::Atomic::kXor && !registers.varies(statement.operands.front()));
+    const bool has_one_address =
+        site.access.atomic <= abi::Atomic::kXor && !registers.varies(statement.operands.front());
+    role.is_combined = (is_count && hardware.generation >= kFirstToCountLanes) ||
+                       (has_one_address && hardware.generation >= kFirstWithShuffles);
   }
 }
 

@@ -48,7 +48,7 @@ class Code {
 
  private:
   void find_segments();
-  void find_roles();
+  void find_roles(const Hardware& hardware);
   void find_waiting_loops();
   void choose_control_flow(Segment& segment);
 };

@@ -136,6 +136,8 @@ Estimate estimate(const Code& code, const Hardware& hardware, const Layout& layo
   }
   result.busy[Unit::kDram] = (totals.dram_reads + totals.dram_writes) / hardware.dram_rate;
   result.busy[Unit::kAtomics] = totals.atomic_cycles;
+  if (totals.straggler && totals.straggler->escaped_sample)
+    result.cycles = std::max(result.cycles, totals.straggler->cycles);
   result.cycles = std::max(result.cycles, totals.least_cycles(hardware)) + cold_start(code);
   return result;
 }

@@ -6,6 +6,7 @@
 #include "gpu/occupancy.h"
 #include "profile/l2_contents.h"
 #include "profile/sm.h"
+#include "profile/straggler.h"
 
 namespace gridlock::profile {
 
@@ -35,6 +36,7 @@ struct Totals {
   double asked_writes = 0;
   double atomic_cycles = 0;
   double atomic_requests = 0;
+  std::optional<Straggler> straggler;
 
   // `stored_bytes` are those that the lanes wrote.
   void set_traffic(const L2Traffic& traffic, double stored_bytes, const Hardware& hardware);

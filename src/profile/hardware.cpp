@@ -42,6 +42,13 @@ bool is_measured(const gpu::Gpu& gpu) {
          gpu.bandwidth_gb_s == h100.bandwidth_gb_s && gpu.l2_bytes == h100.l2_bytes;
 }
 
+// The H20 is an H100's chip with its tensor cores and doubles slowed, to the published 148 and 1 TFLOPS.
+void throttle_as_h20(Hardware& hardware) {
+  hardware.warpgroup_product_cycles *= 4;
+  hardware.pipe_cycles[static_cast<size_t>(Pipe::kTensor)] = hardware.warpgroup_product_cycles;
+  hardware.pipe_cycles[static_cast<size_t>(Pipe::kDouble)] *= 16;
+}
+
 }  // namespace
 
 Hardware::Hardware(const gpu::Gpu& gpu)
@@ -63,6 +70,7 @@ Hardware::Hardware(const gpu::Gpu& gpu)
                  lanes / row->doubles,
                  lanes / row->specials,
                  2048 * schedulers / std::max(row->half_products, row->floats)};
+  if (gpu.id == "h20") throttle_as_h20(*this);
   latency_scale = row->arithmetic_latency / 4;
   shared_latency = row->shared_latency;
   l2_latency = row->l2_latency;

@@ -45,12 +45,14 @@ Measurement::Result Measurement::finish() {
     }
   };
   Contention contention;
+  LoopWork loop_work;
   double stored_bytes = 0;
   for (auto& [thread, meter] : meters_) {
     add_runs(meter.tallies);
     for (uint32_t site = 0; site < result.sites.size(); ++site) result.sites[site].add(meter.sites[site]);
     pass_touches_on(meter);
     contention.add(meter.contention);
+    loop_work.add(meter.loop_work);
     stored_bytes += meter.stored_by_services;
   }
   for (const auto& [number, block] : traced_) add_runs(block.tallies);
@@ -62,6 +64,10 @@ Measurement::Result Measurement::finish() {
   }
   result.totals.set_traffic(traffic_, stored_bytes, series.hardware);
   result.totals.atomic_cycles = contention.cycles(series.hardware);
+  // The engine's count includes polls, which only the schedule decides.
+  if (!code.passes_time && std::ranges::none_of(code.segments, &Segment::waits))
+    result.totals.straggler =
+        loop_work.straggler(series.layout.blocks, series.layout.warps, series.hardware.schedulers);
   if (!chosen_.empty()) result.sample = take_sample(result.totals);
   return result;
 }

@@ -7,6 +7,7 @@
 #include "profile/code.h"
 #include "profile/l2_contents.h"
 #include "profile/requests.h"
+#include "profile/straggler.h"
 #include "report/profile.h"
 
 namespace gridlock::profile {
@@ -93,6 +94,7 @@ struct Meter {
   std::vector<SiteSums> sites;  // without their runs and lanes
   Touches touches;
   Contention contention;
+  LoopWork loop_work;
   uint64_t stored_by_services = 0;  // bytes
 };
 

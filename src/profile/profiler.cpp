@@ -123,12 +123,22 @@ class Profiler::Watcher final : public engine::Counter, public device::StreamObs
 
   void cluster_ended(const engine::Cluster& cluster) override {
     for (const engine::Block& block : cluster.blocks()) {
-      if (auto* traced = enter(block).traced) traced->cycles_passed = block.latest_clock() - traced->start_clock;
+      const Current& here = enter(block);
+      if (here.traced != nullptr) here.traced->cycles_passed = block.latest_clock() - here.traced->start_clock;
+      here.meter->loop_work.add(block.grid().launch.grid.index_of(block.place()),
+                                cluster.effort.work / cluster.blocks().size(), here.traced != nullptr);
     }
+  }
+
+  // The search for a hang's cause lets kernels finish that never would.
+  void run_ended() override {
+    const std::scoped_lock lock(mutex_);
+    has_hung_ = true;
   }
 
   void finished(const device::Operation& operation) override {
     const std::scoped_lock lock(mutex_);
+    if (has_hung_) return;
     if (const auto* transfer = std::get_if<device::Transfer>(&operation.work)) {
       for (const std::optional<device::Box>& box : {transfer->from, transfer->to}) {
         if (box)
@@ -253,6 +263,7 @@ class Profiler::Watcher final : public engine::Counter, public device::StreamObs
   std::atomic<int64_t> exact_requests_ = kExactRequests;
 
   std::mutex mutex_;
+  bool has_hung_ = false;
   double credit_ = kFirstCredit;
   std::map<unsigned, L2Contents> l2_;  // by device
   std::map<const engine::Program*, Kernel> kernels_;

@@ -27,7 +27,7 @@ report::Counts counts_of_statement(const Code& code, uint32_t statement, const S
   if (opcode.is("ret", "exit")) return counts;
   counts[kWarpInstructions] = mark.runs;
   counts[kThreadInstructions] = mark.lanes;
-  if (opcode.is("bar", "barrier") && !opcode.has("warp")) counts[kBarriers] = mark.runs;
+  if (opcode.is("bar", "barrier") && !opcode.has("warp", "wait")) counts[kBarriers] = mark.runs;
   return counts;
 }
 
@@ -60,6 +60,7 @@ double Series::add_launch(const std::vector<SiteSums>& sites, const Totals& tota
     sites_[site].add(sites[site]);
     is_exact_ &= kernel.code.roles[site].bytes == 0 || sites[site].is_exact();
   }
+  if (totals.straggler && (!straggler_ || totals.straggler->cycles > straggler_->cycles)) straggler_ = totals.straggler;
   if (!sample) {
     cycles_ += std::max(last_cycles_ * totals.work / last_work_, totals.least_cycles(hardware));
     return 0;
@@ -88,7 +89,7 @@ report::Profile Series::profile(bool with_occupancies) const {
   add_counts(profile);
   add_uses(profile);
   if (with_occupancies && heaviest_) add_occupancies(profile);
-  profile.advice = advise(profile, hardware, layout);
+  profile.advice = advise(profile, hardware, layout, straggler_);
   return profile;
 }
 

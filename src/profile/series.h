@@ -59,6 +59,7 @@ class Series {
   double last_cycles_ = 0;
   double last_work_ = 1;
   std::optional<Sample> heaviest_;
+  std::optional<Straggler> straggler_;  // the slowest of any launch
 };
 
 }  // namespace gridlock::profile

@@ -60,9 +60,10 @@ std::string fact(std::string_view name, std::string_view text) {
 
 std::string launch_text(const Launches& launches) {
   const report::LaunchRecord& like = launches.like;
-  return fmt::format("{} of {}, {} per SM (limited by {}), {:.2f} waves", counted(like.grid.volume(), "block"),
+  const double waves = launches.profile->waves;
+  return fmt::format("{} of {}, room for {} per SM (limited by {}), {}", counted(like.grid.volume(), "block"),
                      counted(like.block.volume(), "thread"), like.blocks_per_sm, fmt::join(like.limited_by, " and "),
-                     launches.profile->waves);
+                     waves < 1 ? "less than one wave" : fmt::format("{:.2f} waves", waves));
 }
 
 std::string uses_text(const Profile& profile) {
@@ -133,23 +134,29 @@ std::string details_of(const Launches& launches) {
 }
 
 std::string overview_of(std::span<const Launches* const> all, double us) {
-  Rows rows{{"share", "launches", "each", "bound", "blocks", "kernel"}};
+  Rows rows{{"share", "launches", "each", "bound", "blocks", "threads", "kernel"}};
   for (const Launches* launches : all.first(std::min(all.size(), kMostListed))) {
     rows.push_back({percent(total_us(launches) / us), std::to_string(launches->count),
                     time_text(launches->profile->estimated_us), launches->profile->bound,
-                    std::to_string(launches->like.grid.volume()), shortened(launches->like.kernel, kLongestName)});
+                    std::to_string(launches->like.grid.volume()), std::to_string(launches->like.block.volume()),
+                    shortened(launches->like.kernel, kLongestName)});
   }
   const std::string rest =
       all.size() > kMostListed ? fmt::format("  and {} more, which --report lists\n", all.size() - kMostListed) : "";
-  return '\n' + in_columns(rows, ">>><><", "  ") + rest;
+  return '\n' + in_columns(rows, ">>><>><", "  ") + rest;
 }
 
 }  // namespace
 
 std::string profile_text(const report::Report& report, const gpu::Gpu& gpu) {
   std::multimap<double, const Launches*, std::greater<>> by_time;
+  std::vector<std::string> unfinished;
   for (const Launches& launches : report.launches()) {
-    if (launches.profile) by_time.emplace(total_us(&launches), &launches);
+    if (launches.profile) {
+      by_time.emplace(total_us(&launches), &launches);
+    } else if (unfinished.size() < kMostDetailed) {
+      unfinished.push_back(shortened(launches.like.kernel, kLongestName));
+    }
   }
   if (by_time.empty()) return "";
   std::vector<const Launches*> all;
@@ -161,6 +168,8 @@ std::string profile_text(const report::Report& report, const gpu::Gpu& gpu) {
   std::string out =
       fmt::format("profile: kernels take an estimated {} on {}{}\n", time_text(us), report::printable(gpu.name),
                   all[0]->profile->is_calibrated ? "" : " (uncalibrated: only the H100 has been measured)");
+  if (!unfinished.empty())
+    out += fact("without", fmt::format("kernels that did not finish: {}", fmt::join(unfinished, "; ")));
   if (all.size() > 1) out += overview_of(all, us);
   // One kernel with many grids must not crowd the others out.
   std::map<std::string, size_t> shown;

@@ -63,6 +63,31 @@ __global__ void takes_turns(float* out, int turns) {
 __device__ __noinline__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 __global__ void recurses(int* out) { out[threadIdx.x] = fibonacci(threadIdx.x % 8); }
 
+__global__ void straggles(float* out, unsigned heavy_block) {
+  float x = threadIdx.x;
+  for (int turn = blockIdx.x == heavy_block ? 100'000 : 1; turn > 0; --turn) x = x * x + 1;
+  out[blockIdx.x] = x;
+}
+
+__global__ void squares_doubles(double* out) {
+  double x = threadIdx.x;
+  for (int turn = 0; turn < 500; ++turn) x = x * x + 1;
+  out[threadIdx.x] = x;
+}
+
+__global__ void counts_in_halves(int* out) {
+  __shared__ int halves[2];
+  atomicAdd(&halves[threadIdx.x / 16], 1);
+  __syncthreads();
+  *out = halves[0];
+}
+
+__global__ void syncs_cluster() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;");
+#endif
+}
+
 __global__ void exits_early(int* out, int count) {
   if (threadIdx.x >= count) return;
   __syncthreads();
@@ -104,7 +129,12 @@ int main(int argc, char** argv) {
   if (name == "pauses") pauses<<<1, 1>>>(a);
   if (name == "takes_turns") takes_turns<<<1, 64>>>(floats, a);
   if (name == "recurses") recurses<<<1, 32>>>(ints);
-  if (name == "exits_early") exits_early<<<1, 64>>>(ints, 40);
+  if (name == "straggles") straggles<<<a, 32>>>(floats, b);
+  if (name == "squares_doubles") squares_doubles<<<78, 512>>>(reinterpret_cast<double*>(memory));
+  if (name == "counts_in_halves") counts_in_halves<<<1, 32>>>(ints);
+  if (name == "syncs_cluster") syncs_cluster<<<1, 64>>>();
+  if (name == "exits_early" || name == "meets_second") exits_early<<<1, 64>>>(ints, 40);
+  if (name == "meets_second") meets<<<a, 1024>>>(reinterpret_cast<unsigned*>(ints + 1024));
   if (name == "graph") launch_in_graph(floats, a);
   const cudaError_t status = cudaDeviceSynchronize();
   if (name == "dies") _exit(3);

@@ -69,6 +69,15 @@ class Counts(Case):
         more = [self.launch(f"counts {turns}")["counters"]["warp_instructions"] for turns in (8, 10)]
         self.assertEqual(more[1] - more[0], 2 * (more[0] - counters["warp_instructions"]))
 
+    def test_a_cluster_barrier_counts_once(self) -> None:
+        self.assertEqual(self.launch("syncs_cluster")["counters"]["barriers"], 2)
+
+    def test_shared_counts_are_combined_from_ampere_on(self) -> None:
+        for gpu, conflicts in (("t4", 15), ("a100", 0)):
+            self.assertEqual(
+                self.launch("counts_in_halves", "--gpu", gpu)["counters"]["shared_atomic_conflicts"], conflicts
+            )
+
     def test_bytecode_and_machine_code_agree_on_any_number_of_cores(self) -> None:
         results = []
         for patience, jobs in (("0", "1"), ("0", "5"), ("1000000000000", "2")):
@@ -106,11 +115,24 @@ class Estimates(Case):
         even, uneven = (self.launch(f"multiplies {blocks} 20000")["estimated_us"] for blocks in (264, 265))
         self.assertNear(uneven / even, 1.5, 0.1)
 
+    def test_one_heavy_block_sets_the_time_wherever_it_is(self) -> None:
+        alone = self.launch("straggles 1 0")["estimated_us"]
+        for blocks, heavy in ((4000, 0), (4000, 777), (40000, 31001)):
+            launch = self.launch(f"straggles {blocks} {heavy}")
+            self.assertNear(launch["estimated_us"], alone, 0.25)
+            self.assertEqual(launch["bound"], "latency")
+            self.assertRegex(launch["advice"][0], f"^block {heavy} runs")
+
+    def test_an_h20_has_slow_doubles(self) -> None:
+        h100, h20 = (self.launch("squares_doubles", "--gpu", gpu)["estimated_us"] for gpu in ("h100", "h20"))
+        self.assertGreater(h20, 8 * h100)
+
     def test_a_wait_for_other_blocks_costs_no_polls(self) -> None:
         self.assertLess(self.launch("meets 200")["estimated_us"], 3)
 
     def test_a_wait_for_the_clock_takes_its_time(self) -> None:
-        self.assertNear(self.launch("pauses 1980000")["estimated_us"], 1000, 0.05)
+        # The wait is long, since the GPU's clock also follows the wall's, by up to a few milliseconds at once.
+        self.assertNear(self.launch("pauses 1980000000")["estimated_us"], 1e6, 0.05)
 
     def test_a_named_barrier_orders_warps(self) -> None:
         self.assertGreater(self.launch("takes_turns 2000")["estimated_us"], 2 * 2000 * 4 / 1980)
@@ -138,6 +160,11 @@ class Command(Case):
         self.assertEqual(self.report(KERNELS, "meets", "265", status=120)["findings"][0]["cause"], "residency")
         self.assertEqual(self.report(KERNELS, "exits_early")["outcome"], "pass")
         self.assertEqual(self.report("--check", "races", KERNELS, "strided", "0")["notes"][0]["cause"], "race")
+
+    def test_a_kernel_that_hangs_has_no_estimate(self) -> None:
+        launches = self.report(KERNELS, "meets_second", "265", status=120)["launches"]
+        self.assertEqual(["estimated_us" in launch for launch in launches], [True, False])
+        self.assertIn("without kernels that did not finish: meets(", self.text)
 
     def test_recursion_graphs_and_seeds(self) -> None:
         self.assertLess(self.launch("recurses")["counters"]["active_lanes"], 16)
