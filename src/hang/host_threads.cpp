@@ -107,8 +107,9 @@ HostWatch::Verdict HostWatch::judge(pid_t id, bool host_visible) {
   if (host_visible || context_.host_threads().callers().contains(id)) return Verdict::kMayAct;
   const Clock::duration watched = now - thread.first_seen;
   const bool works = std::chrono::nanoseconds(cpu - thread.first_cpu_nanoseconds) > watched / 20;
-  const bool has_woken = thread.last_ran != thread.first_seen;
-  if (!has_woken && sleep.ends_soon()) thread.grace_from = now;
+  // A thread that has only just been started is first seen on its way to that sleep.
+  const bool is_first_sleep = thread.last_ran - thread.first_seen < kGrace;
+  if (is_first_sleep && sleep.ends_soon()) thread.grace_from = now;
   return now - thread.grace_from < kGrace || works ? Verdict::kMayAct : Verdict::kAssumedIdle;
 }
 

@@ -6,6 +6,7 @@
 // run: -- late_thread flawed => hang stream-order|no-signal
 // run: -- late_launch => pass
 // run: -- late_launch flawed => hang stream-order
+// run: -- timer => pass
 // run: -- callback => pass
 // run: -- callback flawed => hang stream-order
 // run: -- upload => pass
@@ -105,6 +106,20 @@ void late_launch(bool flawed) {
     OK(cudaStreamSynchronize(stream));
   });
   while (!has_called_cuda) std::this_thread::yield();
+  OK(cudaStreamSynchronize(waiting));
+  setter.join();
+}
+
+// A thread that has never called CUDA is still starting when the main one blocks. Then it sleeps, and sets the flag.
+void timer(bool) {
+  int* flag = zeroed();
+  const cudaStream_t waiting = new_stream(), other = new_stream();
+  await<<<1, 32, 0, waiting>>>(flag);
+  std::thread setter([=] {
+    for (int step = 0; step < 4; ++step) std::this_thread::sleep_for(50ms);
+    std::this_thread::sleep_for(1s);
+    OK(cudaMemsetAsync(flag, 1, sizeof(int), other));
+  });
   OK(cudaStreamSynchronize(waiting));
   setter.join();
 }
@@ -231,6 +246,7 @@ int main(int argc, char** argv) {
                    {{"server", server},
                     {"late_thread", late_thread},
                     {"late_launch", late_launch},
+                    {"timer", timer},
                     {"callback", callback},
                     {"upload", upload},
                     {"first_print", first_print},
