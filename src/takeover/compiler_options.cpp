@@ -16,16 +16,24 @@ std::string_view name_of(std::string_view option) {
   return option.substr(0, option.find_first_of("= "));
 }
 
-bool keeps_ptx(std::string_view option) {
-  constexpr std::string_view kNames[] = {"lineinfo", "generate-line-info", "g", "G", "device-debug"};
-  return std::ranges::count(kNames, name_of(option)) > 0;
+bool asks_for_lines(std::string_view option) {
+  return name_of(option) == "lineinfo" || name_of(option) == "generate-line-info";
+}
+
+bool asks_for_debugging(std::string_view option) {
+  return name_of(option) == "g" || name_of(option) == "G" || name_of(option) == "device-debug";
 }
 
 }  // namespace
 
 Options keeping_ptx(Options options) {
   std::erase_if(options, [](const std::string& option) { return name_of(option) == "suppress-debug-info"; });
-  if (std::ranges::none_of(options, keeps_ptx)) options.emplace_back("-lineinfo");
+  if (std::ranges::any_of(options, asks_for_debugging)) {
+    // That keeps the PTX too. Given both, as by nvcc -G, ptxas warns, and a build with -Werror would fail.
+    std::erase_if(options, asks_for_lines);
+  } else if (std::ranges::none_of(options, asks_for_lines)) {
+    options.emplace_back("-lineinfo");
+  }
   return options;
 }
 

@@ -12,6 +12,11 @@ TEST(CompilerOptions, LineInformationIsAddedOnce) {
     EXPECT_EQ(keeping_ptx({enough}), Options{enough});
 }
 
+TEST(CompilerOptions, DebugInformationStandsAlone) {
+  EXPECT_EQ(keeping_ptx({"-g", "--generate-line-info", "-Werror"}), (Options{"-g", "-Werror"}));
+  EXPECT_EQ(keeping_ptx({"-lineinfo", "--device-debug"}), Options{"--device-debug"});
+}
+
 TEST(CompilerOptions, NothingMayDropThePtx) {
   EXPECT_EQ(keeping_ptx({"-lineinfo", "-suppress-debug-info", "-v"}), (Options{"-lineinfo", "-v"}));
 }
