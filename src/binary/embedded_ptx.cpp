@@ -82,6 +82,14 @@ std::string with_source_lines(std::string_view text, std::string_view section, c
   return ptx;
 }
 
+// A section is named after its text, so that of a module which was linked in twice holds it twice.
+std::string_view first_copy(std::string_view text) {
+  using namespace std::string_view_literals;
+  constexpr std::string_view kStart = "\0.version"sv;
+  const size_t first = text.find(kStart);
+  return first == std::string_view::npos ? text : text.substr(0, text.find(kStart, first + 1));
+}
+
 }  // namespace
 
 std::vector<std::string> embedded_ptx(const Elf& cubin) {
@@ -90,7 +98,8 @@ std::vector<std::string> embedded_ptx(const Elf& cubin) {
   const Tables tables{read_line_table(cubin, ".debug_line"), read_line_table(cubin, ".nv_debug_line_sass")};
   std::vector<std::string> modules;
   for (const Elf::Section& section : cubin.sections()) {
-    if (holds_ptx(section)) modules.push_back(with_source_lines(cubin.contents(section), section.name, tables));
+    if (holds_ptx(section))
+      modules.push_back(with_source_lines(first_copy(cubin.contents(section)), section.name, tables));
   }
   return modules;
 }

@@ -29,6 +29,10 @@ def test_numba_synchronises_a_grid(gridlock):
     gridlock("with_numba.py", "rotate", options=["--check", "races"]).expect("pass")
 
 
+def test_a_debug_build_links_one_function_twice(gridlock):
+    gridlock("with_numba.py", "sextuple").expect("pass")
+
+
 def test_cuda_bindings_gets_the_runtime(gridlock):
     script = "from cuda.bindings import runtime; print(runtime.cudaGetDeviceProperties(0)[1].multiProcessorCount)"
     run = gridlock("-c", script, options=["--gpu", "h20"])

@@ -1,4 +1,4 @@
-"""A product of matrices, a cooperative launch, or a barrier over as many blocks as an H100 holds, in numba-cuda."""
+"""In numba-cuda: a product of matrices, a cooperative launch, a debug build, or a barrier that fills an H100."""
 
 import sys
 
@@ -45,7 +45,26 @@ def rotate(values, rounds):
         grid.sync()
 
 
-if sys.argv[1] == "rotate":
+@cuda.jit(device=True, debug=True, opt=False)
+def double(number):
+    return 2 * number
+
+
+@cuda.jit(device=True, debug=True, opt=False)
+def quadruple(number):
+    return double(double(number))
+
+
+@cuda.jit(debug=True, opt=False)
+def sextuple(values):
+    values[0] = quadruple(values[0]) + double(values[0])
+
+
+if sys.argv[1] == "sextuple":
+    values = cuda.to_device(np.array([7]))
+    sextuple[1, 1](values)
+    assert values.copy_to_host()[0] == 42
+elif sys.argv[1] == "rotate":
     values = cuda.to_device(np.arange(640))
     rotate[10, 64](values, 70)
     np.testing.assert_array_equal(values.copy_to_host(), np.roll(np.arange(640), -70))
