@@ -39,7 +39,11 @@ def test_checks_find_nothing_in_training(gridlock):
 
 @pytest.mark.parametrize(
     "behaviour",
-    ["random_numbers", "numbers_as_operands", "views_and_outputs", "mixed_devices", "mixed_precision", "second_gpu"],
+    [
+        *("random_numbers", "numbers_as_operands", "mixed_devices", "second_gpu"),
+        *("views_and_outputs", "overlapping_operands", "layout_of_a_grown_output"),
+        *("mixed_precision", "statistics_of_narrow_floats"),
+    ],
 )
 def test_behaviour(gridlock, behaviour):
     gridlock("torch_behaviour.py", behaviour, options=["--devices", "2"]).expect("pass")
@@ -49,6 +53,11 @@ def test_behaviour(gridlock, behaviour):
 def test_a_kernel_without_ptx_is_unsupported(gridlock):
     finding = gridlock("-c", "import torch; torch.cuda._sleep(1)").expect("unsupported")
     assert "libtorch_cuda.so has machine code" in finding["message"]
+
+
+def test_a_type_that_the_cpu_lacks_is_explained(gridlock):
+    script = "import torch; torch.histc(torch.ones(1, dtype=torch.long, device='cuda'))"
+    assert "gridlock runs aten::histc on the CPU" in gridlock("-c", script, variables={"GRIDLOCK_TORCH": "host"}).stderr
 
 
 def test_a_graph_is_replayed_or_unsupported(gridlock):

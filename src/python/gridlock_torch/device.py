@@ -5,6 +5,9 @@ from typing import Any
 
 import torch
 
+# The host's for each of the device's. PyTorch notices that operands overlap only if they share a storage.
+Storages = dict[torch.UntypedStorage, torch.UntypedStorage]
+
 _library = ctypes.CDLL(None)
 _library.gridlockAwaitTurn.argtypes = [ctypes.c_void_p, ctypes.c_char_p]
 _library.gridlockHostAddress.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_void_p)]
@@ -33,14 +36,21 @@ def await_turn(device: torch.device, operation: str) -> None:
     _call_in_stream(device, _library.gridlockAwaitTurn, operation.encode())
 
 
-def host_view(tensor: torch.Tensor) -> torch.Tensor:
+def _on_host(storage: torch.UntypedStorage) -> torch.UntypedStorage:
+    address = ctypes.c_void_p()
+    _check(_library.gridlockHostAddress(storage.data_ptr(), storage.nbytes(), address))
+    return torch._C._construct_storage_from_data_pointer(address.value, torch.device("cpu"), storage.nbytes())
+
+
+def host_view(tensor: torch.Tensor, storages: Storages) -> torch.Tensor:
     """A CPU tensor over the same bytes. It does not keep them alive."""
     if tensor.numel() == 0:
         return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="cpu")
-    address, span = ctypes.c_void_p(), _span(tensor)
-    _check(_library.gridlockHostAddress(tensor.data_ptr(), span, address))
-    storage = torch._C._construct_storage_from_data_pointer(address.value, torch.device("cpu"), span)
-    view = torch.empty(0, dtype=tensor.dtype, device="cpu").set_(storage, 0, tensor.shape, tensor.stride())
+    storage = tensor.untyped_storage()
+    if storage not in storages:
+        storages[storage] = _on_host(storage)
+    view = torch.empty(0, dtype=tensor.dtype, device="cpu")
+    view.set_(storages[storage], tensor.storage_offset(), tensor.shape, tensor.stride())
     torch._C._set_conj(view, tensor.is_conj())
     torch._C._set_neg(view, tensor.is_neg())
     return view
@@ -53,6 +63,6 @@ def note_write(tensor: torch.Tensor) -> None:
 
 
 def fill(tensor: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
-    host_view(tensor).copy_(values)
+    host_view(tensor, {}).copy_(values)
     note_write(tensor)
     return tensor

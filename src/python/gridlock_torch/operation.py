@@ -30,6 +30,8 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
 @contextlib.contextmanager
 def drawing_from(generator: torch.Generator) -> Iterator[None]:
     """Makes the CPU's random numbers depend on a GPU's generator alone, and moves that one on."""
+    if generator.device.type != "cuda":
+        raise RuntimeError(f"Expected a 'cuda' device type for generator but found '{generator.device.type}'")
     offset = generator.get_offset()
     generator.set_offset(offset + 4)
     state = torch.default_generator.get_state()
@@ -61,7 +63,8 @@ class Operation:
         for involved in {gpu, *(tensor.device for tensor in tensors_in(list(given.values())) if tensor.is_cuda)}:
             device.await_turn(involved, self.name)
         originals: dict[int, torch.Tensor] = {}
-        on_host = {name: self.to_host(name, value, originals) for name, value in given.items()}
+        storages: device.Storages = {}
+        on_host = {name: self.to_host(name, value, originals, storages) for name, value in given.items()}
         generator = given.get("generator") or torch.cuda.default_generators[gpu.index]
         with drawing_from(generator) if self.is_random else contextlib.nullcontext():
             values = list(on_host.values())
@@ -93,11 +96,11 @@ class Operation:
                 )
         return gpu
 
-    def to_host(self, name: str, value: Any, originals: dict[int, torch.Tensor]) -> Any:
+    def to_host(self, name: str, value: Any, originals: dict[int, torch.Tensor], storages: device.Storages) -> Any:
         def view(tensor: torch.Tensor) -> torch.Tensor:
             # An output may have to grow, which a view cannot.
             needs_own = name in self.outputs and tensor.is_cuda
-            stand_in = device.host_view(tensor) if tensor.is_cuda else tensor
+            stand_in = device.host_view(tensor, storages) if tensor.is_cuda else tensor
             stand_in = stand_in.clone() if needs_own else stand_in
             originals[id(stand_in)] = tensor
             return stand_in
@@ -113,7 +116,9 @@ class Operation:
                     device.note_write(tensor)
         for name in self.outputs:
             for tensor, values in zip(tensors_in(given[name]), tensors_in(on_host[name]), strict=True):
-                device.fill(tensor if tensor.shape == values.shape else tensor.resize_(values.shape), values)
+                if tensor.shape != values.shape:
+                    tensor.resize_(values.shape).as_strided_(values.shape, values.stride())
+                device.fill(tensor, values)
 
     @staticmethod
     def to_device(tensor: torch.Tensor, gpu: torch.device, originals: dict[int, torch.Tensor]) -> torch.Tensor:

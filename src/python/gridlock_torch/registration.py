@@ -29,6 +29,8 @@ DECOMPOSED = [
     *("aten::_softmax", "aten::_softmax_backward_data", "aten::_log_softmax", "aten::_log_softmax_backward_data"),
     *("aten::_fused_rms_norm", "aten::_fused_rms_norm_backward"),
 ]
+# Given 16-bit floats, a GPU keeps their mean and deviation in float32, and the CPU does not.
+DECOMPOSED_IF_NARROW = ["aten::native_layer_norm", "aten::native_layer_norm_backward"]
 
 PYTORCHS_OWN = torch.DispatchKey.CompositeExplicitAutograd
 
@@ -45,12 +47,19 @@ def operation_named(name: str) -> Operation:
     return Operation(overload_named(name))
 
 
+def explain_missing_type(error: RuntimeError, name: str) -> None:
+    if "not implemented for '" in str(error):
+        error.args = (f"{error} (gridlock runs {name} on the CPU; a GPU, or a PyTorch with PTX, may have this type)",)
+
+
 def run_on_host(name: str, /, *positional: Any, **keywords: Any) -> Any:
-    try:
-        return operation_named(name)(positional, keywords)
-    except RuntimeError:
-        if name not in DECOMPOSED:
-            raise
+    if name not in DECOMPOSED_IF_NARROW or positional[0].element_size() > 2:
+        try:
+            return operation_named(name)(positional, keywords)
+        except RuntimeError as error:
+            if name not in DECOMPOSED:
+                explain_missing_type(error, name)
+                raise
     return decomposition_table[overload_named(name)](*positional, **keywords)
 
 

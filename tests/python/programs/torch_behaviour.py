@@ -32,6 +32,34 @@ def views_and_outputs():
     torch.testing.assert_close(steps("cuda"), steps("cpu"))
 
 
+def overlapping_operands():
+    square = torch.arange(16.0, device="cuda").view(4, 4)
+    with pytest.raises(RuntimeError, match="single memory location"):
+        square.add_(square.t())
+    with pytest.raises(RuntimeError, match="single memory location"):
+        square[1:].mul_(square[:-1])
+    assert square.add_(square)[0].add_(square[1]).tolist() == [8, 12, 16, 20]
+
+
+def layout_of_a_grown_output():
+    image = torch.rand(2, 3, 4, 5).to("cuda", memory_format=torch.channels_last)
+    grown = torch.neg(image, out=torch.empty(0, device="cuda"))
+    assert grown.stride() == image.stride() and torch.equal(grown.cpu(), -image.cpu())
+
+
+def statistics_of_narrow_floats():
+    def steps(device, dtype):
+        rows = torch.arange(24.0).view(3, 8).square().to(device, dtype).requires_grad_()
+        weight = torch.arange(8.0).to(device, dtype).requires_grad_()
+        normal, mean, inverse_deviation = torch.native_layer_norm(rows, [8], weight, None, 1e-5)
+        normal.sum().backward()
+        return (mean, inverse_deviation), [tensor.float() for tensor in (normal, rows.grad, weight.grad)]
+
+    ours, exact = steps("cuda", torch.float16), steps("cpu", torch.float32)
+    torch.testing.assert_close(ours[0], exact[0], check_device=False)
+    torch.testing.assert_close(ours[1], exact[1], check_device=False, rtol=2e-3, atol=2e-3)
+
+
 def numbers_as_operands():
     def steps(device):
         whole = torch.arange(1, 7, dtype=torch.int8, device=device)
@@ -44,6 +72,8 @@ def mixed_devices():
     assert (torch.ones(2, device="cuda") + torch.tensor(2)).tolist() == [3, 3]
     with pytest.raises(RuntimeError, match="same device"):
         torch.ones(2, device="cuda") + torch.ones(2)
+    with pytest.raises(RuntimeError, match="device type for generator"):
+        torch.rand(2, device="cuda", generator=torch.Generator())
 
 
 def mixed_precision():
