@@ -145,6 +145,11 @@ const Ptx& DeviceCode::ptx() {
   return *ptx_;
 }
 
+std::optional<Target> DeviceCode::newer_machine_code() {
+  const Entry* cubin = cubin_for(image_.fatbin, options_.sm);
+  return cubin != nullptr && cubin->target.sm > ptx().target.sm ? std::optional(cubin->target) : std::nullopt;
+}
+
 std::optional<DeviceCode::Figures> DeviceCode::assembled_for(Target target, std::string_view wanted) {
   Assembly assembly{.target = target, .link = !image_.prelinked.empty() || ptx().modules.size() > 1};
   for (size_t index = 0; index < ptx().modules.size(); ++index) {

@@ -31,6 +31,8 @@ class DeviceCode {
   // The newest PTX that the GPU can run or, if the GPU is older than all of it, the oldest: an old GPU lends only
   // its limits. Throws InputError, naming the fix, if there is none.
   const Ptx& ptx();
+  // The target of the cubin that the GPU would run, if it is newer than that PTX.
+  std::optional<Target> newer_machine_code();
 
   // Every kernel's figures: from a cubin for the GPU, else from ptxas, else estimated. Throws InputError.
   const ResourceTable& kernels();

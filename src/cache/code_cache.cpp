@@ -80,7 +80,7 @@ Source::Source(std::vector<std::shared_ptr<const std::string>> modules) : module
 CodeCache::CodeCache(fs::path folder, fs::path compiler) : folder_(std::move(folder)), compiler_(std::move(compiler)) {}
 
 fs::path CodeCache::entry_for(const Source& source, const abi::Variant& variant, std::string_view extension) const {
-  static const std::string cpu = describe_cpu();
+  [[clang::no_destroy]] static const std::string cpu = describe_cpu();  // a kernel may be compiled at exit
   const std::string arguments = fmt::to_string(fmt::join(machine_code_arguments(variant), "\n"));
   return fs::path("kernels") / digest({source.digest(), arguments, cpu, describe_build(compiler_)}).append(extension);
 }

@@ -15,6 +15,15 @@ memory::Kind kind_of(const ptx::Variable& variable) {
   return variable.space == ptx::Space::kConstant ? memory::Kind::kConstant : memory::Kind::kVariable;
 }
 
+void note_older_ptx(binary::DeviceCode& code, report::Sink& sink) {
+  const std::optional<binary::Target> newer = code.newer_machine_code();
+  if (!newer) return;
+  sink.note({.message = "gridlock runs the PTX for " + code.ptx().target.name() +
+                        ", where this GPU would run the machine code for " + newer->name() +
+                        "; code under `#if __CUDA_ARCH__` may differ",
+             .help = {"build with nvcc -arch=" + newer->name() + ", or add -lineinfo."}});
+}
+
 }  // namespace
 
 Module::Module(Context& context, binary::Image image)
@@ -44,7 +53,10 @@ Kernel& Module::kernel(std::string_view symbol) {
     const ptx::Function* function = program().find_kernel(symbol);
     require(function != nullptr, Refusal::kInvalidKernel);
     function = binary::body_of(code_, program(), *function);
-    if (!source_) source_ = std::make_shared<const cache::Source>(code_.ptx().modules);
+    if (!source_) {
+      source_ = std::make_shared<const cache::Source>(code_.ptx().modules);
+      note_older_ptx(code_, context_.sink());
+    }
     return Kernel::Definition{.function = function,
                               .source = source_,
                               .resources = code_.resources(symbol),
