@@ -3,7 +3,8 @@
 #   gridlock_add_test(NAME name COMMAND program [argument...] [GPUS gpu...] [EXPLORE] [OPTIONS option...]
 #                     [WORKING_DIRECTORY folder])
 #
-# It adds the test NAME/GPU for each GPU (by default h100), with the label "gridlock". The program may be a target.
+# It adds the test NAME/GPU for each GPU, with the label "gridlock". Without GPUS it is NAME/default, on the GPU of
+# gridlock.toml or else an H100. The program may be a target.
 # A test fails on a hang or a finding, if the program fails, and if no kernel ran.
 
 if(NOT TARGET gridlock::gridlock)
@@ -21,7 +22,7 @@ function(gridlock_add_test)
     message(FATAL_ERROR "gridlock_add_test needs a NAME and a COMMAND")
   endif()
   if(NOT DEFINED test_GPUS)
-    set(test_GPUS h100)
+    set(test_GPUS default)
   endif()
   if(NOT DEFINED test_WORKING_DIRECTORY)
     set(test_WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -46,8 +47,12 @@ function(gridlock_add_test)
 
   foreach(gpu IN LISTS test_GPUS)
     get_filename_component(gpu_name "${gpu}" NAME)
+    set(choice --gpu "${gpu}")
+    if(gpu STREQUAL "default")
+      set(choice "")
+    endif()
     add_test(NAME "${test_NAME}/${gpu_name}"
-             COMMAND gridlock::gridlock ${verb} --gpu "${gpu}" ${test_OPTIONS} -- ${test_COMMAND}
+             COMMAND gridlock::gridlock ${verb} ${choice} ${test_OPTIONS} -- ${test_COMMAND}
              WORKING_DIRECTORY "${test_WORKING_DIRECTORY}")
     set_tests_properties("${test_NAME}/${gpu_name}" PROPERTIES LABELS gridlock)
   endforeach()

@@ -161,7 +161,7 @@ class CMakePackage(Case):
     def test_the_sample_project(self) -> None:
         self.assertEqual(
             self.verdicts(ROOT / "examples/cmake", status=8),
-            {"exchange/h100": "Passed", "exchange/h20": "Failed", "no_kernel/h100": "Failed"},
+            {"exchange/h100": "Passed", "exchange/h20": "Failed", "no_kernel/default": "Failed"},
         )
         self.assertIn("[residency]", self.log)
         self.assertIn("no kernel ran", self.log)
@@ -175,7 +175,7 @@ class CMakePackage(Case):
             enable_testing()
             gridlock_add_test(NAME few COMMAND "{EXCHANGE}" EXPLORE)
             gridlock_add_test(NAME all COMMAND sh -c [[echo "<$1>"; "$0"]] "{EXCHANGE}" "a; b" OPTIONS --sms 132)""")
-        self.assertEqual(self.verdicts(Path("source"), status=8), {"few/h100": "Failed", "all/h100": "Passed"})
+        self.assertEqual(self.verdicts(Path("source"), status=8), {"few/default": "Failed", "all/default": "Passed"})
         self.assertIn("<a; b>", self.log)
 
 

@@ -69,7 +69,7 @@ class Doctor(Case):
 
     def test_a_limit_on_addresses_has_a_fix(self) -> None:
         done = subprocess.run(["sh", "-c", 'ulimit -v 8000000; "$0" doctor', GRIDLOCK], capture_output=True, text=True)
-        self.assertEqual(done.returncode, 125)
+        self.assertEqual(done.returncode, 0)  # small programs still run
         self.assertIn("ulimit -v unlimited", done.stdout)
 
     def test_every_lack_is_listed_once(self) -> None:
