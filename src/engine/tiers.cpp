@@ -50,7 +50,8 @@ const bytecode::Kernel& Tiers::bytecode() {
 }
 
 void Tiers::count_interpreted(uint64_t work) {
-  if ((work_left_ -= static_cast<int64_t>(work)) >= 0) return;
+  work_left_ -= static_cast<int64_t>(work);
+  if (work_left_ >= 0) return;
   std::call_once(compiled_, [&] {
     try {
       compile();

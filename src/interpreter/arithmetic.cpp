@@ -50,7 +50,7 @@ ir::Relation relation(Real x, Real y) {
 
 uint64_t to_integer(double x, unsigned bits, bool is_signed) {
   const uint64_t largest = low_bits(is_signed ? bits - 1 : bits);
-  const double limit = 2.0 * static_cast<double>(largest / 2 + 1);
+  const double limit = 2.0 * static_cast<double>((largest >> 1) + 1);
   if (std::isnan(x)) return 0;
   if (x >= limit) return largest;
   if (x <= (is_signed ? -limit : 0)) return ~largest;
