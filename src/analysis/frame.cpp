@@ -21,8 +21,7 @@ std::vector<ValueId> members(const ValueSet& set) { return {set.begin(), set.end
 
 class Frame::Liveness {
  public:
-  explicit Liveness(const Frame& frame)
-      : frame_(frame), kernel_(frame.kernel_), live_in_(kernel_.blocks.size()) {
+  explicit Liveness(const Frame& frame) : frame_(frame), kernel_(frame.kernel_), live_in_(kernel_.blocks.size()) {
     for (bool changed = true; std::exchange(changed, false);) {
       for (BlockId block = kernel_.blocks.size(); block-- > 0;) {
         ValueSet live = walk_back(block, [](const Instruction&, const ValueSet&) {});

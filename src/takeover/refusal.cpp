@@ -41,7 +41,8 @@ extern "C" __attribute__((used)) int gridlock_refuse_call(const char* after_call
       .cause = report::Cause::kUnsupported,
       .message = fmt::format("{} is not implemented: {} is closed, and gridlock cannot run its kernels",
                              function.dli_sname, library.title),
-      .help = {"of the closed libraries, only cuBLAS's and cuBLASLt's products run. Test your own kernels without this call."}};
+      .help = {"of the closed libraries, only cuBLAS's and cuBLASLt's products run. Test your own kernels without this "
+               "call."}};
   if (place.where.file.empty()) {
     finding.facts.push_back({"called in", place.text()});
   } else {
