@@ -7,6 +7,7 @@ from typing import Any
 from scene import EXCHANGE, SCENES, TWO_KERNELS, Case
 from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.utils import is_connectable
 from selenium.webdriver.support.select import Select
 
 MARKUP = "</script><img src=x onerror=document.title=1><!-- {data} &amp;"
@@ -19,6 +20,17 @@ int main() {{ int* flag; cudaMalloc(&flag, 4); cudaMemset(flag, 0, 4);\r
 """
 
 
+class LoopbackService(Service):  # type: ignore[misc]
+    """A minimal system has no /etc/hosts, and so no name for localhost."""
+
+    @property
+    def service_url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_connectable(self) -> bool:
+        return bool(is_connectable(self.port, "127.0.0.1"))
+
+
 class Page(Case):
     browser: Any
 
@@ -26,10 +38,10 @@ class Page(Case):
     def setUpClass(cls) -> None:
         options = ChromeOptions()
         # Containers have no room for Chromium's sandbox. No name resolves, so nothing can be fetched.
-        for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1400,1200",
+        for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1400,1200", "remote-debugging-pipe",
                      "host-resolver-rules=MAP * ~NOTFOUND"):  # fmt: skip
             options.add_argument(f"--{flag}")
-        cls.browser = cls.enterClassContext(Chrome(service=Service("/usr/bin/chromedriver"), options=options))
+        cls.browser = cls.enterClassContext(Chrome(service=LoopbackService("/usr/bin/chromedriver"), options=options))
 
     def tearDown(self) -> None:
         self.assertEqual(self.browser.get_log("browser"), [])
