@@ -38,8 +38,8 @@ class Page(Case):
     def setUpClass(cls) -> None:
         options = ChromeOptions()
         # Containers have no room for Chromium's sandbox. No name resolves, so nothing can be fetched.
-        for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1400,1200", "remote-debugging-pipe",
-                     "host-resolver-rules=MAP * ~NOTFOUND"):  # fmt: skip
+        for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "window-size=1400,1200",
+                     "remote-debugging-pipe", "host-resolver-rules=MAP * ~NOTFOUND"):  # fmt: skip
             options.add_argument(f"--{flag}")
         cls.browser = cls.enterClassContext(Chrome(service=LoopbackService("/usr/bin/chromedriver"), options=options))
 
